@@ -1,0 +1,221 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Describe a perf event to user space.
+ *
+ * No mutex is taken here. The holder of an event can keep ctx->mutex across a
+ * page fault for as long as it likes, and must not stall those who look for
+ * it. The fields are therefore read one by one, and not as a snapshot.
+ */
+#include <linux/cgroup.h>
+#include <linux/kallsyms.h>
+#include <linux/proc_fs.h>
+#include <linux/seq_file.h>
+#include <linux/trace_events.h>
+#include <linux/uaccess.h>
+
+#include "info.h"
+
+static pid_t task_nr(struct task_struct *task, struct pid_namespace *ns)
+{
+	pid_t nr = task_pid_nr_ns(task, ns);
+
+	return nr || pid_alive(task) ? nr : PERF_INFO_PID_GONE;
+}
+
+static void fill_tasks(struct perf_event_info *info, const struct perf_event *event,
+		       struct pid_namespace *ns)
+{
+	struct task_struct *task = READ_ONCE(READ_ONCE(event->ctx)->task);
+
+	info->has_target = true;
+	info->target = task_nr(event->hw.target, ns);
+
+	/* Context switches swap equivalent contexts between related tasks. */
+	if (task != event->hw.target && !IS_ERR_OR_NULL(task))
+		info->ctx_task = task_nr(task, ns);
+}
+
+static bool is_kprobe(const struct perf_event_info *info)
+{
+	return !strcmp(info->pmu_name, "kprobe");
+}
+
+static void fill_pmu(struct perf_event_info *info, const struct perf_event *event,
+		     const struct pmu *pmu)
+{
+	info->pmu_type = pmu->type;
+	info->pmu_exclusive = !!(pmu->capabilities & PERF_PMU_CAP_EXCLUSIVE);
+	strscpy(info->pmu_name, pmu->name, sizeof(info->pmu_name));
+
+#ifdef CONFIG_KPROBE_EVENTS
+	if (is_kprobe(info) && event->attr.kprobe_func)
+		strscpy(info->kprobe_func, trace_event_name(event->tp_event),
+			sizeof(info->kprobe_func));
+#endif
+}
+
+/*
+ * @event must be fully created and must not start to be freed meanwhile. @pmu
+ * is its PMU, kept alive by the caller, or NULL if that has been unregistered.
+ */
+void perf_event_info_fill(struct perf_event_info *info, const struct perf_event *event,
+			  const struct pmu *pmu, struct pid_namespace *ns)
+{
+	const struct perf_event_attr *attr = &event->attr;
+
+	*info = (struct perf_event_info) {
+		.id			= event->id,
+		.type			= event->orig_type,
+		.cpu			= READ_ONCE(event->cpu),
+		.state			= READ_ONCE(event->state),
+		.exclusive_class	= event->exclusive_class,
+		.total_time_enabled	= data_race(event->total_time_enabled) +
+					  atomic64_read(&event->child_total_time_enabled),
+		.total_time_running	= data_race(event->total_time_running) +
+					  atomic64_read(&event->child_total_time_running),
+		.sample_period		= data_race(attr->sample_period),
+		.bp_type		= data_race(attr->bp_type),
+		.precise_ip		= attr->precise_ip,
+		.pinned			= attr->pinned,
+		.exclusive		= attr->exclusive,
+		.inherit		= attr->inherit,
+		.exclude_user		= attr->exclude_user,
+		.exclude_kernel		= attr->exclude_kernel,
+		.freq			= attr->freq,
+	};
+	info->nr_config = perf_event_config_words(event, info->config);
+	if (pmu && pmu->name)
+		fill_pmu(info, event, pmu);
+
+#ifdef CONFIG_CGROUP_PERF
+	if (event->cgrp)
+		info->cgroup_id = cgroup_id(event->cgrp->css.cgroup);
+#endif
+
+	/* The context, its task and the group leader can change, and are freed by RCU. */
+	rcu_read_lock();
+	if (event->hw.target)
+		fill_tasks(info, event, ns);
+	/* An event that has left its group still points to the old leader. */
+	if (READ_ONCE(event->attach_state) & PERF_ATTACH_GROUP)
+		info->group_leader = READ_ONCE(event->group_leader)->id;
+	rcu_read_unlock();
+}
+
+static const char *state_name(enum perf_event_state state)
+{
+	switch (state) {
+	case PERF_EVENT_STATE_ACTIVE:
+		return "active";
+	case PERF_EVENT_STATE_INACTIVE:
+		return "inactive";
+	case PERF_EVENT_STATE_OFF:
+		return "off";
+	case PERF_EVENT_STATE_ERROR:
+		return "error";
+	case PERF_EVENT_STATE_EXIT:
+		return "exit";
+	case PERF_EVENT_STATE_DEAD:
+		return "dead";
+	default:
+		return "revoked";
+	}
+}
+
+/* config1 is also bp_addr and kprobe_func, and config2 is also kprobe_addr. */
+static bool is_kernel_address(const struct perf_event_info *info, int word)
+{
+	if (info->type == PERF_TYPE_BREAKPOINT)
+		return word == 1 && info->config[1] >= TASK_SIZE_MAX;
+	return word == 2 && is_kprobe(info) && !info->config[1];
+}
+
+static void show_config(struct seq_file *m, const struct perf_event_info *info)
+{
+	int word;
+
+	seq_printf(m, "perf_event_attr.config:\t0x%llx\n", info->config[0]);
+	for (word = 1; word < info->nr_config; word++) {
+		bool hide = is_kernel_address(info, word) && !kallsyms_show_value(m->file->f_cred);
+
+		seq_printf(m, "perf_event_attr.config%d:\t0x%llx\n", word,
+			   hide ? 0 : info->config[word]);
+	}
+}
+
+static void show_if_set(struct seq_file *m, const char *key, u64 value)
+{
+	if (value)
+		seq_printf(m, "%s:\t%llu\n", key, value);
+}
+
+/* This is ABI. Add keys at the end, and to the documentation. */
+void perf_event_info_show(struct seq_file *m, const struct perf_event_info *info)
+{
+	seq_printf(m, "perf_event_attr.type:\t%u\n", info->type);
+	if (info->pmu_name[0])
+		seq_printf(m, "pmu_type:\t%u\n", info->pmu_type);
+	show_config(m, info);
+
+	seq_printf(m, "id:\t%llu\n", info->id);
+	if (info->pmu_name[0])
+		seq_printf(m, "pmu_name:\t%s\n", info->pmu_name);
+	show_if_set(m, "pmu_exclusive", info->pmu_exclusive);
+	if (info->exclusive_class)
+		seq_printf(m, "exclusive_class:\t%s\nconflicts_with:\t%s\n",
+			   info->exclusive_class->name, info->exclusive_class->conflicts_with);
+	if (info->cpu >= 0)
+		seq_printf(m, "cpu:\t%d\n", info->cpu);
+	if (info->has_target)
+		seq_printf(m, "target:\t%d\n", info->target);
+	if (info->ctx_task > 0)
+		seq_printf(m, "ctx_task:\t%d\n", info->ctx_task);
+	show_if_set(m, "cgroup_id", info->cgroup_id);
+	seq_printf(m, "state:\t%s\n", state_name(info->state));
+	if (info->group_leader != info->id)
+		show_if_set(m, "group_leader", info->group_leader);
+	show_if_set(m, "total_time_enabled", info->total_time_enabled);
+	show_if_set(m, "total_time_running", info->total_time_running);
+
+	show_if_set(m, "perf_event_attr.pinned", info->pinned);
+	show_if_set(m, "perf_event_attr.exclusive", info->exclusive);
+	show_if_set(m, "perf_event_attr.inherit", info->inherit);
+	show_if_set(m, "perf_event_attr.exclude_user", info->exclude_user);
+	show_if_set(m, "perf_event_attr.exclude_kernel", info->exclude_kernel);
+	show_if_set(m, "perf_event_attr.precise_ip", info->precise_ip);
+	show_if_set(m, info->freq ? "perf_event_attr.sample_freq" : "perf_event_attr.sample_period",
+		    info->sample_period);
+	if (info->type == PERF_TYPE_BREAKPOINT)
+		show_if_set(m, "perf_event_attr.bp_type", info->bp_type);
+	if (info->kprobe_func[0])
+		seq_printf(m, "perf_event_attr.kprobe_func:\t%s\n", info->kprobe_func);
+}
+
+struct fdinfo_request {
+	struct perf_event_info info;
+	const struct perf_event *event;
+	struct pid_namespace *ns;
+};
+
+static int fill_if_on_pmu(struct pmu *pmu, void *data)
+{
+	struct fdinfo_request *req = data;
+
+	if (pmu != READ_ONCE(req->event->pmu))
+		return 0;
+	perf_event_info_fill(&req->info, req->event, pmu, req->ns);
+	return 1;
+}
+
+void perf_show_fdinfo(struct seq_file *m, struct file *file)
+{
+	struct fdinfo_request req = {
+		.event = file->private_data,
+		.ns = proc_pid_ns(file_inode(m->file)->i_sb),
+	};
+
+	/* event->pmu can be followed only while that PMU is seen to be registered. */
+	if (!perf_for_each_pmu(fill_if_on_pmu, &req))
+		perf_event_info_fill(&req.info, req.event, NULL, req.ns);
+	perf_event_info_show(m, &req.info);
+}

@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _KERNEL_EVENTS_INFO_H
+#define _KERNEL_EVENTS_INFO_H
+
+#include <linux/perf_event.h>
+
+struct pid_namespace;
+struct seq_file;
+
+#define PERF_INFO_NAME_LEN	64
+#define PERF_INFO_CONFIG_WORDS	5
+
+/* A PID whose task has been reaped, as in the fdinfo of a pidfd. */
+#define PERF_INFO_PID_GONE	(-1)
+
+/*
+ * What user space is told about an event; Documentation/userspace-api/
+ * perf_fdinfo.rst has the meanings. It refers to nothing that goes away with
+ * the event, so it can be filled in under a spinlock and printed later.
+ */
+struct perf_event_info {
+	u64 id;
+	u64 group_leader;
+	u64 cgroup_id;
+	u64 config[PERF_INFO_CONFIG_WORDS];
+	u64 sample_period;
+	u64 total_time_enabled;
+	u64 total_time_running;
+	const struct perf_exclusive_class *exclusive_class;
+	u32 type;
+	u32 pmu_type;
+	u32 bp_type;
+	int cpu;
+	pid_t target;
+	pid_t ctx_task;
+	enum perf_event_state state;
+	unsigned int nr_config:3,
+		     precise_ip:2,
+		     has_target:1,
+		     pmu_exclusive:1,
+		     pinned:1,
+		     exclusive:1,
+		     inherit:1,
+		     exclude_user:1,
+		     exclude_kernel:1,
+		     freq:1;
+	char pmu_name[PERF_INFO_NAME_LEN];
+	char kprobe_func[PERF_INFO_NAME_LEN];
+};
+
+void perf_event_info_fill(struct perf_event_info *info, const struct perf_event *event,
+			  const struct pmu *pmu, struct pid_namespace *ns);
+void perf_event_info_show(struct seq_file *m, const struct perf_event_info *info);
+void perf_show_fdinfo(struct seq_file *m, struct file *file);
+
+/* In core.c */
+int perf_for_each_pmu(int (*fn)(struct pmu *pmu, void *data), void *data);
+int perf_event_config_words(const struct perf_event *event, u64 *words);
+
+#endif /* _KERNEL_EVENTS_INFO_H */

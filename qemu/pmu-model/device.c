@@ -1,0 +1,259 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * A functional model of x86 performance monitoring, enough for the unmodified
+ * Linux drivers. It is not cycle-accurate: every event happens once per
+ * nanosecond of virtual time.
+ *
+ * This file has the device, the clock and the dispatch to the units.
+ */
+#include "qemu/osdep.h"
+#include "hw/boards.h"
+#include "hw/qdev-properties.h"
+#include "qemu/main-loop.h"
+#include "hooks.h"
+#include "model.h"
+
+/* An emulated NMI handler is slow. Without this gap the guest would livelock. */
+#define INTERRUPT_GAP_NS	200000
+/* How soon to look again when an interrupt is due but cannot be raised. */
+#define RETRY_NS		50000
+
+#define APIC_EXT_LVT_INDEX	0x50
+#define APIC_EXT_LVT_MASKED	BIT(16)
+
+#define TYPE_PMU_MODEL "x86-pmu-model"
+
+struct pmu_model {
+	DeviceState parent;
+	uint32_t ibs_caps;
+	bool amd_core;
+	const struct pmu_unit *units[3];	/* ends in NULL */
+	struct pmu_cpu *cpus;
+};
+
+static struct pmu_model *model;
+
+#define for_each_unit(unit) \
+	for (const struct pmu_unit **unit = model->units; *unit; unit++)
+
+static struct pmu_cpu *pmu_cpu_of(CPUState *cs)
+{
+	return &model->cpus[cs->cpu_index];
+}
+
+void pmu_interrupt(struct pmu_cpu *cpu)
+{
+	const bool locked = qemu_mutex_iothread_locked();
+
+	cpu->quiet_until = cpu->now + INTERRUPT_GAP_NS;
+	if (!locked)
+		qemu_mutex_lock_iothread();
+	cpu_interrupt(env_cpu(cpu->env), CPU_INTERRUPT_NMI);
+	if (!locked)
+		qemu_mutex_unlock_iothread();
+}
+
+/* Count what happened since the last call, and arm the timer for what is next. */
+static void catch_up(struct pmu_cpu *cpu, bool may_interrupt)
+{
+	CPUState *cs = env_cpu(cpu->env);
+	int64_t next = PMU_NEVER, ns;
+
+	/* Under -icount, the clock may only be read where I/O is allowed. */
+	cs->can_do_io = 1;
+	ns = qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL) - cpu->now;
+	cpu->now += ns;
+
+	for_each_unit(unit) {
+		const int64_t due = (*unit)->advance(cpu, ns, may_interrupt);
+
+		next = MIN(next, due);
+	}
+	if (next == PMU_NEVER)
+		timer_del(cpu->timer);
+	else
+		timer_mod(cpu->timer, MAX(cpu->now + MAX(next, RETRY_NS), cpu->quiet_until));
+}
+
+/*
+ * Interrupts are raised only here, between two translation blocks, where the
+ * guest's RIP and privilege level are exact.
+ */
+static void tick_on_vcpu(CPUState *cs, run_on_cpu_data data)
+{
+	struct pmu_cpu *cpu = data.host_ptr;
+
+	/* A halted CPU retires nothing, and one that is in an NMI cannot take another. */
+	if (cs->halted) {
+		cpu->quiet_until = qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL) + 5 * INTERRUPT_GAP_NS;
+		catch_up(cpu, false);
+	} else {
+		catch_up(cpu, !(cpu->env->hflags2 & HF2_NMI_MASK) &&
+			      !(cs->interrupt_request & CPU_INTERRUPT_NMI));
+	}
+}
+
+static void tick(void *opaque)
+{
+	struct pmu_cpu *cpu = opaque;
+
+	async_run_on_cpu(env_cpu(cpu->env), tick_on_vcpu, RUN_ON_CPU_HOST_PTR(cpu));
+}
+
+static void set_edx_eax(CPUX86State *env, uint64_t val)
+{
+	env->regs[R_EAX] = (uint32_t)val;
+	env->regs[R_EDX] = val >> 32;
+}
+
+void pmu_model_cpuid(CPUX86State *env, uint32_t leaf, uint32_t subleaf)
+{
+	if (!model)
+		return;
+	for_each_unit(unit)
+		(*unit)->cpuid(pmu_cpu_of(env_cpu(env)), leaf, subleaf);
+}
+
+/* The unit that has @msr, with its counts brought up to date. */
+static const struct pmu_unit *claim_msr(CPUX86State *env, uint32_t msr)
+{
+	uint64_t unused;
+
+	if (!model)
+		return NULL;
+	for_each_unit(unit) {
+		struct pmu_cpu *cpu = pmu_cpu_of(env_cpu(env));
+
+		if ((*unit)->rdmsr(cpu, msr, &unused)) {
+			catch_up(cpu, false);
+			return *unit;
+		}
+	}
+	return NULL;
+}
+
+bool pmu_model_rdmsr(CPUX86State *env)
+{
+	const uint32_t msr = env->regs[R_ECX];
+	const struct pmu_unit *unit = claim_msr(env, msr);
+	uint64_t val;
+
+	if (!unit)
+		return false;
+	unit->rdmsr(pmu_cpu_of(env_cpu(env)), msr, &val);
+	set_edx_eax(env, val);
+	return true;
+}
+
+bool pmu_model_wrmsr(CPUX86State *env)
+{
+	const uint64_t val = deposit64(env->regs[R_EAX], 32, 32, env->regs[R_EDX]);
+	const uint32_t msr = env->regs[R_ECX];
+	const struct pmu_unit *unit = claim_msr(env, msr);
+
+	if (!unit)
+		return false;
+	unit->wrmsr(pmu_cpu_of(env_cpu(env)), msr, val);
+	catch_up(pmu_cpu_of(env_cpu(env)), false);
+	return true;
+}
+
+bool pmu_model_rdpmc(CPUX86State *env)
+{
+	struct pmu_cpu *cpu;
+	uint64_t val;
+
+	if (!model)
+		return false;
+	cpu = pmu_cpu_of(env_cpu(env));
+	catch_up(cpu, false);
+	for_each_unit(unit) {
+		if ((*unit)->rdpmc && (*unit)->rdpmc(cpu, env->regs[R_ECX], &val)) {
+			set_edx_eax(env, val);
+			return true;
+		}
+	}
+	return false;
+}
+
+/* AMD's extended LVT entries, through which Linux routes the IBS interrupt. */
+static uint32_t *ext_lvt(int index)
+{
+	const unsigned int entry = index - APIC_EXT_LVT_INDEX;
+
+	if (!model || entry >= ARRAY_SIZE(model->cpus->ext_lvt))
+		return NULL;
+	return &pmu_cpu_of(current_cpu)->ext_lvt[entry];
+}
+
+bool pmu_model_apic_read(int index, uint32_t *val)
+{
+	const uint32_t *entry = ext_lvt(index);
+
+	if (entry)
+		*val = *entry;
+	return entry;
+}
+
+bool pmu_model_apic_write(int index, uint32_t val)
+{
+	uint32_t *entry = ext_lvt(index);
+
+	if (entry)
+		*entry = val;
+	return entry;
+}
+
+static void pmu_model_realize(DeviceState *dev, Error **errp)
+{
+	const struct pmu_unit **unit;
+	CPUState *cs;
+
+	model = container_of(dev, struct pmu_model, parent);
+	unit = model->units;
+	if (!IS_AMD_CPU(&X86_CPU(first_cpu)->env))
+		*unit++ = &intel_unit;
+	else if (model->amd_core)
+		*unit++ = &amd_core_unit;
+	if (model->ibs_caps)
+		*unit++ = &amd_ibs_unit;
+
+	model->cpus = g_new0(struct pmu_cpu, current_machine->smp.max_cpus);
+	CPU_FOREACH(cs) {
+		struct pmu_cpu *cpu = pmu_cpu_of(cs);
+
+		cpu->env = cs->env_ptr;
+		cpu->timer = timer_new_ns(QEMU_CLOCK_VIRTUAL, tick, cpu);
+		cpu->ibs_caps = model->ibs_caps;
+		for (size_t i = 0; i < ARRAY_SIZE(cpu->ext_lvt); i++)
+			cpu->ext_lvt[i] = APIC_EXT_LVT_MASKED;
+	}
+}
+
+static Property pmu_model_properties[] = {
+	/* CPUID leaf 0x8000001b, EAX. 0 leaves IBS out. */
+	DEFINE_PROP_UINT32("ibs-caps", struct pmu_model, ibs_caps, 0),
+	DEFINE_PROP_BOOL("amd-core", struct pmu_model, amd_core, true),
+	DEFINE_PROP_END_OF_LIST(),
+};
+
+static void pmu_model_class_init(ObjectClass *klass, void *data)
+{
+	DeviceClass *dc = DEVICE_CLASS(klass);
+
+	dc->desc = "Functional model of x86 performance monitoring";
+	dc->realize = pmu_model_realize;
+	dc->hotpluggable = false;
+	device_class_set_props(dc, pmu_model_properties);
+}
+
+static const TypeInfo pmu_model_types[] = {
+	{
+		.name = TYPE_PMU_MODEL,
+		.parent = TYPE_DEVICE,
+		.instance_size = sizeof(struct pmu_model),
+		.class_init = pmu_model_class_init,
+	},
+};
+
+DEFINE_TYPES(pmu_model_types)

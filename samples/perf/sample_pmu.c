@@ -1,0 +1,191 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * A small uncore PMU driver; Documentation/driver-api/perf-pmu.rst walks
+ * through it. Its device is imaginary: two 32-bit counters, each of which can
+ * count microseconds or nanoseconds.
+ *
+ *	perf stat -a -e sample_pmu/microseconds/ sleep 1
+ */
+#include <linux/bitfield.h>
+#include <linux/hrtimer.h>
+#include <linux/module.h>
+#include <linux/perf_event.h>
+
+#define SAMPLE_COUNTERS		2
+#define SAMPLE_CONFIG_EVENT	GENMASK_ULL(7, 0)
+/* The faster event wraps a counter in 4.3 s. Look well within that. */
+#define SAMPLE_POLL_INTERVAL	ms_to_ktime(1000)
+
+enum sample_event {
+	SAMPLE_MICROSECONDS,
+	SAMPLE_NANOSECONDS,
+	SAMPLE_EVENTS,
+};
+
+static struct pmu sample_pmu;
+
+/* The counters in use. Each event is on one CPU, but not always the same one. */
+static DECLARE_BITMAP(counters_used, SAMPLE_COUNTERS);
+
+/* A real driver reads the register of counter event->hw.idx here. */
+static u32 sample_read_counter(const struct perf_event *event)
+{
+	u64 ns = ktime_get_mono_fast_ns();
+
+	return event->hw.config == SAMPLE_NANOSECONDS ? ns : div_u64(ns, NSEC_PER_USEC);
+}
+
+static void sample_read(struct perf_event *event)
+{
+	u64 prev = local64_read(&event->hw.prev_count);
+	u32 now;
+
+	do {
+		now = sample_read_counter(event);
+	} while (!local64_try_cmpxchg(&event->hw.prev_count, &prev, now));
+
+	/* Subtracting in the width of the counter makes one wrap harmless. */
+	local64_add((u32)(now - prev), &event->count);
+}
+
+static enum hrtimer_restart sample_poll(struct hrtimer *timer)
+{
+	sample_read(container_of(timer, struct perf_event, hw.hrtimer));
+	hrtimer_forward_now(timer, SAMPLE_POLL_INTERVAL);
+	return HRTIMER_RESTART;
+}
+
+/* A group that needs more counters than there are would never run. */
+static bool sample_group_fits(struct perf_event *event)
+{
+	struct perf_event *leader = event->group_leader, *sibling;
+	int counters = 1;
+
+	if (leader == event)
+		return true;
+
+	counters += leader->pmu == &sample_pmu;
+	for_each_sibling_event(sibling, leader)
+		counters += sibling->pmu == &sample_pmu;
+	return counters <= SAMPLE_COUNTERS;
+}
+
+static int sample_event_init(struct perf_event *event)
+{
+	const u64 config = event->attr.config;
+
+	if (event->attr.type != sample_pmu.type)
+		return -ENOENT;
+
+	if (config & ~SAMPLE_CONFIG_EVENT ||
+	    FIELD_GET(SAMPLE_CONFIG_EVENT, config) >= SAMPLE_EVENTS)
+		return -EINVAL;
+
+	if (!sample_group_fits(event))
+		return -EINVAL;
+
+	event->hw.config = FIELD_GET(SAMPLE_CONFIG_EVENT, config);
+	hrtimer_setup(&event->hw.hrtimer, sample_poll, CLOCK_MONOTONIC,
+		      HRTIMER_MODE_REL_PINNED_HARD);
+	return 0;
+}
+
+static void sample_start(struct perf_event *event, int flags)
+{
+	local64_set(&event->hw.prev_count, sample_read_counter(event));
+	event->hw.state = 0;
+	hrtimer_start(&event->hw.hrtimer, SAMPLE_POLL_INTERVAL, HRTIMER_MODE_REL_PINNED_HARD);
+}
+
+static void sample_stop(struct perf_event *event, int flags)
+{
+	if (event->hw.state & PERF_HES_STOPPED)
+		return;
+
+	hrtimer_cancel(&event->hw.hrtimer);
+	sample_read(event);
+	event->hw.state = PERF_HES_STOPPED | PERF_HES_UPTODATE;
+}
+
+static int sample_add(struct perf_event *event, int flags)
+{
+	int idx;
+
+	for (idx = 0; test_and_set_bit(idx, counters_used); idx++) {
+		if (idx == SAMPLE_COUNTERS - 1)
+			return -EAGAIN;
+	}
+
+	event->hw.idx = idx;
+	event->hw.state = PERF_HES_STOPPED | PERF_HES_UPTODATE;
+	if (flags & PERF_EF_START)
+		sample_start(event, PERF_EF_RELOAD);
+	return 0;
+}
+
+static void sample_del(struct perf_event *event, int flags)
+{
+	sample_stop(event, PERF_EF_UPDATE);
+	clear_bit(event->hw.idx, counters_used);
+}
+
+PMU_FORMAT_ATTR(event, "config:0-7");
+
+static struct attribute *sample_format_attrs[] = {
+	&format_attr_event.attr,
+	NULL,
+};
+
+static const struct attribute_group sample_format_group = {
+	.name = "format",
+	.attrs = sample_format_attrs,
+};
+
+PMU_EVENT_ATTR_STRING(microseconds, event_microseconds, "event=0");
+PMU_EVENT_ATTR_STRING(nanoseconds, event_nanoseconds, "event=1");
+
+static struct attribute *sample_event_attrs[] = {
+	&event_microseconds.attr.attr,
+	&event_nanoseconds.attr.attr,
+	NULL,
+};
+
+static const struct attribute_group sample_event_group = {
+	.name = "events",
+	.attrs = sample_event_attrs,
+};
+
+static const struct attribute_group *sample_attr_groups[] = {
+	&sample_format_group,
+	&sample_event_group,
+	NULL,
+};
+
+static struct pmu sample_pmu = {
+	.module		= THIS_MODULE,
+	.task_ctx_nr	= perf_invalid_context,
+	.scope		= PERF_PMU_SCOPE_SYS_WIDE,
+	.capabilities	= PERF_PMU_CAP_NO_INTERRUPT | PERF_PMU_CAP_NO_EXCLUDE,
+	.attr_groups	= sample_attr_groups,
+	.event_init	= sample_event_init,
+	.add		= sample_add,
+	.del		= sample_del,
+	.start		= sample_start,
+	.stop		= sample_stop,
+	.read		= sample_read,
+};
+
+static int __init sample_pmu_init(void)
+{
+	return perf_pmu_register(&sample_pmu, "sample_pmu", -1);
+}
+module_init(sample_pmu_init);
+
+static void __exit sample_pmu_exit(void)
+{
+	perf_pmu_unregister(&sample_pmu);
+}
+module_exit(sample_pmu_exit);
+
+MODULE_DESCRIPTION("Sample uncore PMU driver");
+MODULE_LICENSE("GPL");
