@@ -1,0 +1,203 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Parse what the kernel says about a perf event. */
+#include "event-info.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+#include <linux/ctype.h>
+#include <linux/kernel.h>
+
+#include "strlist.h"
+
+enum value_kind {
+	VALUE_U64,
+	VALUE_U32,
+	VALUE_INT,	/* -1 and up */
+	VALUE_NONZERO,
+	VALUE_STRING,
+	VALUE_STATE,
+};
+
+struct key {
+	const char *name;
+	size_t offset;
+	enum value_kind kind;
+	enum event_detail implies;
+};
+
+#define KEY(_name, field, _kind, ...) \
+	{ .name = _name, .offset = offsetof(struct event_info, field), .kind = _kind, __VA_ARGS__ }
+
+static const struct key keys[] = {
+	KEY("perf_event_attr.type", type, VALUE_U32, .implies = EVENT_DETAIL__TYPE),
+	KEY("pmu_type", pmu_type, VALUE_U32),
+	KEY("perf_event_attr.config", config[0], VALUE_U64),
+	KEY("perf_event_attr.config1", config[1], VALUE_U64),
+	KEY("perf_event_attr.config2", config[2], VALUE_U64),
+	KEY("perf_event_attr.config3", config[3], VALUE_U64),
+	KEY("perf_event_attr.config4", config[4], VALUE_U64),
+	KEY("id", id, VALUE_U64),
+	KEY("pmu_name", pmu_name, VALUE_STRING),
+	KEY("pmu_exclusive", pmu_exclusive, VALUE_NONZERO),
+	KEY("exclusive_class", exclusive_class, VALUE_STRING),
+	KEY("conflicts_with", conflicts_with, VALUE_STRING),
+	KEY("cpu", cpu, VALUE_INT),
+	KEY("target", target, VALUE_INT),
+	KEY("ctx_task", ctx_task, VALUE_INT),
+	KEY("cgroup_id", cgroup_id, VALUE_U64),
+	KEY("state", state, VALUE_STATE, .implies = EVENT_DETAIL__FULL),
+	KEY("group_leader", group_leader, VALUE_U64),
+	KEY("total_time_enabled", total_time_enabled, VALUE_U64),
+	KEY("total_time_running", total_time_running, VALUE_U64),
+	KEY("perf_event_attr.pinned", pinned, VALUE_NONZERO),
+	KEY("perf_event_attr.exclusive", exclusive, VALUE_NONZERO),
+	KEY("perf_event_attr.inherit", inherit, VALUE_NONZERO),
+	KEY("perf_event_attr.exclude_user", exclude_user, VALUE_NONZERO),
+	KEY("perf_event_attr.exclude_kernel", exclude_kernel, VALUE_NONZERO),
+	KEY("perf_event_attr.precise_ip", precise_ip, VALUE_U32),
+	KEY("perf_event_attr.sample_period", sampling, VALUE_NONZERO),
+	KEY("perf_event_attr.sample_freq", sampling, VALUE_NONZERO),
+	KEY("perf_event_attr.bp_type", bp_type, VALUE_U32),
+	KEY("perf_event_attr.kprobe_func", kprobe_func, VALUE_STRING),
+	KEY("parent", parent, VALUE_U64),
+	KEY("opener", opener, VALUE_INT),
+	KEY("creator", creator, VALUE_STRING),
+	KEY("opener_fd", opener_fd, VALUE_INT),
+	KEY("file_refs", file_refs, VALUE_INT),
+	KEY("mapped", mapped, VALUE_NONZERO),
+};
+
+static const char *const state_names[] = {
+	[EVENT_STATE__UNKNOWN]	= "unknown",
+	[EVENT_STATE__DEAD]	= "dead",
+	[EVENT_STATE__REVOKED]	= "revoked",
+	[EVENT_STATE__EXIT]	= "exit",
+	[EVENT_STATE__ERROR]	= "error",
+	[EVENT_STATE__OFF]	= "off",
+	[EVENT_STATE__INACTIVE]	= "inactive",
+	[EVENT_STATE__ACTIVE]	= "active",
+};
+
+const char *event_state__name(enum event_state state)
+{
+	return state_names[state];
+}
+
+static enum event_state parse_state(const char *value)
+{
+	enum event_state state = EVENT_STATE__ACTIVE;
+
+	while (state != EVENT_STATE__UNKNOWN && strcmp(value, state_names[state]))
+		state--;
+	return state;
+}
+
+/* Many events share few strings, so each is stored once. */
+static int parse_string(const char *value, struct strlist *strings, const char **result)
+{
+	for (const char *c = value; *c; c++) {
+		if (*c < ' ' || *c > '~')
+			return -EINVAL;
+	}
+	if (!strlist__has_entry(strings, value) && strlist__add(strings, value))
+		return -ENOMEM;
+	*result = strlist__find(strings, value)->s;
+	return 0;
+}
+
+static int parse_value(const struct key *key, const char *value, struct strlist *strings,
+		       void *field)
+{
+	char *end;
+	u64 number;
+
+	if (key->kind == VALUE_STRING)
+		return parse_string(value, strings, field);
+	if (key->kind == VALUE_STATE) {
+		*(enum event_state *)field = parse_state(value);
+		return 0;
+	}
+	if (key->kind == VALUE_INT && !strcmp(value, "-1")) {
+		*(int *)field = -1;
+		return 0;
+	}
+
+	errno = 0;
+	number = strtoull(value, &end, 0);
+	if (!isdigit(*value) || *end || errno)
+		return -EINVAL;
+
+	if (key->kind == VALUE_U64)
+		*(u64 *)field = number;
+	else if (key->kind == VALUE_NONZERO)
+		*(bool *)field = number;
+	else if (key->kind == VALUE_U32 && number <= UINT32_MAX)
+		*(u32 *)field = number;
+	else if (key->kind == VALUE_INT && number <= INT_MAX)
+		*(int *)field = number;
+	else
+		return -EINVAL;
+	return 0;
+}
+
+static int parse_line(struct event_info *info, char *line, struct strlist *strings)
+{
+	char *value = strstr(line, ":\t");
+
+	if (!value)
+		return 0;
+	*value = '\0';
+	value += 2;
+
+	for (const struct key *key = keys; key < keys + ARRAY_SIZE(keys); key++) {
+		if (strcmp(line, key->name))
+			continue;
+		info->detail = max(info->detail, key->implies);
+		return parse_value(key, value, strings, (char *)info + key->offset);
+	}
+	return 0;
+}
+
+void event_info__init(struct event_info *info)
+{
+	*info = (struct event_info) {
+		.pmu_type = EVENT_INFO_NO_PMU,
+		.cpu = -1,
+		.target = EVENT_PID__NONE,
+		.ctx_task = EVENT_PID__NONE,
+		.opener = EVENT_PID__UNKNOWN,
+		.opener_fd = -1,
+	};
+}
+
+/*
+ * Read one record, which ends at an empty line or with @file. Its strings are
+ * kept in @strings. Returns 1, 0 if there is none, or a negative errno.
+ */
+int event_info__read(struct event_info *info, FILE *file, struct strlist *strings)
+{
+	char *line = NULL;
+	size_t size = 0;
+	ssize_t len;
+	int ret = 0;
+
+	event_info__init(info);
+	while (ret >= 0 && (len = getline(&line, &size, file)) > 0) {
+		/* A line that was cut short could pass for another number. */
+		if (line[len - 1] != '\n') {
+			ret = -EINVAL;
+		} else if (len > 1) {
+			line[len - 1] = '\0';
+			ret = parse_line(info, line, strings) ?: 1;
+		} else if (ret) {
+			break;
+		}
+	}
+	if (ferror(file))
+		ret = -errno;
+	free(line);
+	return ret;
+}

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_PROC_TEXT_H
+#define __PERF_PROC_TEXT_H
+
+#include <stdbool.h>
+#include <stdio.h>
+#include <sys/types.h>
+
+char *printable_text(const char *bytes, size_t len, size_t max_len);
+void fputs_json_string(const char *text, FILE *file);
+
+char *proc__comm(int proc_fd, pid_t pid);
+char *proc__command(int proc_fd, pid_t pid, size_t max_len);
+bool proc__maps_perf_event(int proc_fd, pid_t pid);
+
+#endif /* __PERF_PROC_TEXT_H */
