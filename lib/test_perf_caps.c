@@ -63,6 +63,11 @@ static void test_free_aux(void *aux)
 {
 }
 
+static int test_aux_output_match(struct perf_event *event)
+{
+	return 1;
+}
+
 static void unregister_pmus(int count)
 {
 	while (count--)
@@ -86,6 +91,7 @@ static int __init test_perf_caps_init(void)
 		pmu->read = test_read;
 		pmu->setup_aux = test_setup_aux;
 		pmu->free_aux = test_free_aux;
+		pmu->aux_output_match = test_aux_output_match;
 
 		err = perf_pmu_register(pmu, pmu->name, -1);
 		if (err) {

@@ -84,7 +84,8 @@ logged()
 
 	shift
 	"$@" >"$log" 2>&1 </dev/null && return
-	tail -n 40 "$log" >&2
+	# In a parallel build, the error is rarely the last thing printed.
+	grep -m 12 -A 4 -iE '\berror\b:|undefined reference' "$log" >&2 || tail -n 20 "$log" >&2
 	die "$1 failed; the whole log is in $log"
 }
 

@@ -1,0 +1,108 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash disable=SC2034
+# Helpers for the suites that run in the guest. A suite prints a line for each
+# test: "ok NAME", "not ok NAME" or "skip NAME". Other lines start with "#".
+
+perf_tests=/usr/libexec/perf-core/tests/shell
+as_user=(setpriv --reuid 1000 --regid 1000 --clear-groups env HOME=/tmp/user)
+mkdir -p /tmp/user
+chown 1000 /tmp/user
+
+# run COMMAND...: leave all its output in $out, and its exit status in $status.
+run()
+{
+	status=0
+	out=$("$@" 2>&1) || status=$?
+}
+
+fail()
+{
+	printf '%s\n%s\n' "$1" "${out:-}"
+	exit 1
+}
+
+has() { grep -qE -e "$1" <<<"$out" || fail "no match for: $1"; }
+lacks() { ! grep -qE -e "$1" <<<"$out" || fail "unexpected match for: $1"; }
+
+# names PID...: exactly these processes are named, in any order.
+names()
+{
+	local named
+
+	named=$(sed -n 's/^  \(possible: \|opened by \)*PID \([0-9]*\) .*/\2/p' <<<"$out" | sort -u)
+	[ "$named" = "$(printf '%s\n' "$@" | sort -u)" ] || fail "expected just: $*"
+}
+
+# Leave the PID of a task to aim events at in $task.
+start_task()
+{
+	"$@" sleep 300 >/dev/null 2>&1 &
+	task=$!
+	until grep -qx sleep "/proc/$task/comm"; do sleep 0.01; done
+}
+
+kill_leftovers()
+{
+	for _ in $(seq 200); do
+		killall -q -9 hold sleep perf || break
+		busybox usleep 20000
+	done
+	rm -f /sys/fs/bpf/held
+}
+
+# check NAME COMMAND...: one test, which passes if COMMAND does. Status 2 is a skip.
+check()
+{
+	local name=$1 result=0
+
+	shift
+	(set -e; "$@") >/tmp/check.log 2>&1 &
+	wait $! || result=$?
+	case $result in
+	0) echo "ok $name" ;;
+	2) echo "skip $name" ;;
+	*) echo "not ok $name"; sed 's/^/# /' /tmp/check.log ;;
+	esac
+	kill_leftovers
+}
+
+# One test for each of the given functions.
+check_each()
+{
+	local name
+
+	for name; do
+		check "$(basename "$0" .sh): $name" "$name"
+	done
+}
+
+# harness PROGRAM [ARGUMENT]...: report the tests of a kselftest_harness.h program.
+harness()
+{
+	local name
+
+	name=$(basename "$1")
+	"$@" 2>&1 | tee /tmp/harness.log | awk -v name="$name" '
+		/^# +RUN / { test = $3; diagnostics = ""; next }
+		/^ok .*# SKIP/ { print "skip " name ": " test; next }
+		/^ok / { print "ok " name ": " test; next }
+		/^not ok / { print "not ok " name ": " test diagnostics; next }
+		{ diagnostics = diagnostics "\n# " $0 }'
+	grep -q '^# Totals' /tmp/harness.log || echo "not ok $name: ran to its end"
+}
+
+# perf_test NAME [PREFIX-COMMAND]...: report the cases of one suite of `perf test`.
+perf_test()
+{
+	local suite=$1 who=${2:+ as user}
+
+	shift
+	"$@" perf test -F -v "$suite" >/tmp/perf-test.log 2>&1
+	sed -nE 's/^ *[0-9]+(\.[0-9]+)?: (.*[^ ]) +: (Ok|Skip|FAILED!).*/\3 \2/p' /tmp/perf-test.log |
+		awk -v who="$who" '{
+			result = $1 == "Ok" ? "ok" : $1 == "Skip" ? "skip" : "not ok"
+			sub(/^[^ ]* /, "")
+			print result " perf test: " $0 who
+		} END { if (!NR) print "not ok perf test: no suite matches" }'
+	! grep -q 'FAILED!' /tmp/perf-test.log || tail -n 40 /tmp/perf-test.log | sed 's/^/# /'
+}

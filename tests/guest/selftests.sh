@@ -1,0 +1,9 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# selftests.sh NAME...: kselftests of the series, or programs of the rig.
+. /tests/lib.sh
+
+for name; do
+	[ "$name" != caps ] || insmod /modules/test_perf_caps.ko
+	harness "$(PATH=/kselftest/perf_events:$PATH command -v "$name")"
+done

@@ -1,0 +1,39 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# Holders of Intel PT that perf's own tests cannot set up.
+. /tests/lib.sh
+
+user_blocks_root()
+{
+	start_task "${as_user[@]}"
+	holder=$("${as_user[@]}" hold fd intel_pt 1 "$task" -1)
+	run perf stat -a -e intel_pt// true
+	names "$holder"
+
+	# It blocks even once its task is gone.
+	kill -9 "$task"
+	wait "$task" || true
+	run perf stat -a -e intel_pt// true
+	has "^  PID $holder .*  a task that has exited\$"
+}
+
+long_list()
+{
+	for _ in $(seq 13); do
+		start_task
+		hold fd intel_pt 1 "$task" -1
+	done
+	run perf stat -a -e intel_pt// true
+	[ "$(grep -c '^  PID ' <<<"$out")" = 10 ] || fail "not ten holders"
+	has '^  and 3 more'
+}
+
+# The holder closes between the refusal and the search. The refusal is injected.
+holder_has_gone()
+{
+	run strace -o /dev/null -e inject=perf_event_open:error=EBUSY perf stat -a -e intel_pt// true
+	has '^No holder is left; try again\.$'
+	names
+}
+
+check_each user_blocks_root long_list holder_has_gone

@@ -1,0 +1,46 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# unpatched.sh CASE...: our perf on a stock kernel.
+. /tests/lib.sh
+
+# Stock 7.3 says which PMU an event is on.
+possible_by_pmu()
+{
+	bystander=$(hold fd software 1 -1 0)
+	holder=$(hold fd intel_pt 1 -1 0)
+	run perf record -e intel_pt// -o /dev/null true
+	has "^  possible: PID $holder .*  intel_pt//\$"
+	names "$holder"
+
+	run perf stat -e intel_bts// true
+	names "$holder"
+
+	run perf who
+	has "^  $holder +hold +intel_pt// +\\? +\\? "
+	has '^This view is partial'
+}
+
+# A stock LTS kernel says nothing.
+possible_by_descriptor()
+{
+	holder=$(hold fd breakpoint 4 -1 0)
+	run perf record -C 0 -e mem:0x2000:w -o /dev/null true
+	has "^  possible: PID $holder .*  unknown event\$"
+	names "$holder"
+	run perf who
+	has "^  $holder +hold +unknown event x4 "
+}
+
+ibs_needs_all_tasks()
+{
+	run perf record -e cycles:pp -o /dev/null true
+	has 'cannot use IBS on one task'
+	has '^Try: perf record -a -e cycles:pp$'
+	perf record -a -e cycles:pp -o /dev/null true
+
+	run perf record -e cycles:pp --call-graph lbr -o /dev/null true
+	has 'cannot use IBS on one task'
+	has 'no branch stack'
+}
+
+check_each "$@"

@@ -1,0 +1,87 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Helpers for tests that start holders, run perf beside them and read its output.
+
+err=0
+ran=0
+out=
+started=()
+workdir=$(mktemp -d /tmp/__perf_test.holder.XXXXX)
+
+stop_holders()
+{
+	[ ${#started[@]} -gt 0 ] || return 0
+	kill -9 "${started[@]}" 2>/dev/null
+	wait "${started[@]}" 2>/dev/null
+	started=()
+}
+
+trap 'stop_holders; rm -rf "$workdir"' EXIT
+trap 'exit 1' TERM INT
+
+# Start a task to aim events at, and leave its PID in $task.
+start_task()
+{
+	sleep 300 &
+	task=$!
+	started+=("$task")
+}
+
+# hold SUBCOMMAND OPTION...: run perf until stop_holders. Its PID is left in $holder.
+hold()
+{
+	rm -f "$workdir/ready"
+	# shellcheck disable=SC2016 # for the inner shell
+	perf "$@" -o "$workdir/held.${#started[@]}" -- \
+		sh -c 'echo $$ >"$0"; exec sleep 300' "$workdir/ready" >/dev/null 2>&1 &
+	holder=$!
+	started+=("$holder")
+	until [ -s "$workdir/ready" ]; do
+		kill -0 "$holder" 2>/dev/null || { fail "perf $* did not start"; return; }
+		sleep 0.05
+	done
+	started+=("$(cat "$workdir/ready")")
+}
+
+# run COMMAND...: leave all its output in $out, and its exit status in $status.
+run()
+{
+	out=$("$@" 2>&1)
+	# shellcheck disable=SC2034 # for the caller
+	status=$?
+}
+
+fail()
+{
+	printf '%s [Failed: %s]\n%s\n' "$current" "$1" "$out"
+	err=1
+}
+
+has() { grep -qE -e "$1" <<<"$out" || fail "no match for: $1"; }
+lacks() { ! grep -qE -e "$1" <<<"$out" || fail "unexpected match for: $1"; }
+
+has_pmu() { [ -d "/sys/bus/event_source/devices/$1" ]; }
+
+# Whether fdinfo says enough to name holders exactly.
+kernel_describes_events()
+{
+	# shellcheck disable=SC2016 # for the inner shell
+	perf stat -e task-clock -o /dev/null -- sh -c 'grep -qs ^pmu_name: /proc/$PPID/fdinfo/*'
+}
+
+# Run each of the given functions, with no holders left from the one before.
+run_cases()
+{
+	for current; do
+		echo "$current"
+		ran=1
+		"$current"
+		stop_holders
+	done
+}
+
+finish()
+{
+	[ "$ran" = 1 ] || exit 2
+	exit "$err"
+}
