@@ -15,6 +15,7 @@
 #include <linux/kvm.h>
 #include <linux/userfaultfd.h>
 
+#include "../kselftest.h"
 #include "event_helpers.h"
 
 #define MAX_FDS		8

@@ -2,6 +2,7 @@
 /* Tests of the IBS driver that need the model to produce a particular sample. */
 #include <asm/perf_regs.h>
 
+#include "../kselftest_harness.h"
 #include "ibs_helpers.h"
 #include "ibs_script.h"
 

@@ -6,6 +6,7 @@
 #include <unistd.h>
 #include <linux/bitmap.h>
 #include <linux/kernel.h>
+#include <linux/perf_event.h>
 
 #include "arm-spe-decoder/arm-spe-decoder.h"
 #include "arm-spe-decoder/arm-spe-pkt-decoder.h"
@@ -90,17 +91,17 @@ static const struct spe_machine {
 	int local, remote;
 } machines[] = {
 	{ "Neoverse", MIDR_NEOVERSE_N1, {
-		{ 9, PRIVATE_LINE, ARM_SPE_COMMON_DS_L1D },
-		{ 2, SHARED_LINE, ARM_SPE_COMMON_DS_PEER_CORE },
-		{ 3, SHARED_LINE, ARM_SPE_COMMON_DS_PEER_CLUSTER },
-		{ 4, SHARED_LINE + 32, ARM_SPE_COMMON_DS_REMOTE },
+		{ 9, PRIVATE_LINE, ARM_SPE_COMMON_DS_L1D, 0 },
+		{ 2, SHARED_LINE, ARM_SPE_COMMON_DS_PEER_CORE, 0 },
+		{ 3, SHARED_LINE, ARM_SPE_COMMON_DS_PEER_CLUSTER, 0 },
+		{ 4, SHARED_LINE + 32, ARM_SPE_COMMON_DS_REMOTE, 0 },
 		{ 7, SHARED_LINE + 32, ARM_SPE_COMMON_DS_REMOTE, ARM_SPE_DATA_SNOOPED | ARM_SPE_HITM },
 	  }, .local = 5, .remote = 11 },
 	{ "HiSilicon", MIDR_HISILICON_HIP12, {
-		{ 9, PRIVATE_LINE, ARM_SPE_HISI_HIP_L1 },
-		{ 2, SHARED_LINE, ARM_SPE_HISI_HIP_PEER_CPU_HITM },
-		{ 3, SHARED_LINE + 32, ARM_SPE_HISI_HIP_PEER_CLUSTER_HITM },
-		{ 4, SHARED_LINE + 32, ARM_SPE_HISI_HIP_REMOTE_SOCKET_HITM },
+		{ 9, PRIVATE_LINE, ARM_SPE_HISI_HIP_L1, 0 },
+		{ 2, SHARED_LINE, ARM_SPE_HISI_HIP_PEER_CPU_HITM, 0 },
+		{ 3, SHARED_LINE + 32, ARM_SPE_HISI_HIP_PEER_CLUSTER_HITM, 0 },
+		{ 4, SHARED_LINE + 32, ARM_SPE_HISI_HIP_REMOTE_SOCKET_HITM, 0 },
 	  }, .local = 2, .remote = 7 },
 };
 

@@ -35,8 +35,8 @@ static bool lacks_running_time(const struct evsel *evsel)
 	struct xyarray *values = evsel->counts ? evsel->counts->values : NULL;
 	bool ran = false;
 
-	for (size_t cpu = 0; values && cpu < xyarray__max_x(values); cpu++) {
-		for (size_t thread = 0; thread < xyarray__max_y(values); thread++) {
+	for (int cpu = 0; values && cpu < xyarray__max_x(values); cpu++) {
+		for (int thread = 0; thread < xyarray__max_y(values); thread++) {
 			const bool ran_here = perf_counts(evsel->counts, cpu, thread)->run;
 
 			if (!ran_here && !evsel->opened_on_task)

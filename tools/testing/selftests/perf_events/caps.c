@@ -8,6 +8,7 @@
 #endif
 #include <asm/perf_regs.h>
 
+#include "../kselftest_harness.h"
 #include "event_helpers.h"
 
 #define TEST_GENERIC_CONFIG	0x7e57

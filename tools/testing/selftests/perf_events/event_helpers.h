@@ -21,8 +21,6 @@
 #include <linux/hw_breakpoint.h>
 #include <linux/perf_event.h>
 
-#include "../kselftest_harness.h"
-
 #define NOBODY		65534
 #define ABSENT		INT64_MIN
 #define TEXT_SIZE	4096

@@ -8,6 +8,7 @@
 #include <sys/prctl.h>
 #include <linux/userfaultfd.h>
 
+#include "../kselftest_harness.h"
 #include "event_helpers.h"
 
 #define L1D_LOAD_MISSES	(PERF_COUNT_HW_CACHE_L1D | PERF_COUNT_HW_CACHE_RESULT_MISS << 16)

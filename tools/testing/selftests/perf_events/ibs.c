@@ -5,6 +5,7 @@
 #endif
 #include <pthread.h>
 
+#include "../kselftest_harness.h"
 #include "ibs_helpers.h"
 
 #define WORK_MS		150

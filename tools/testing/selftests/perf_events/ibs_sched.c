@@ -5,6 +5,7 @@
 #endif
 #include <sys/prctl.h>
 
+#include "../kselftest_harness.h"
 #include "ibs_helpers.h"
 
 #define RUN_MS		250

@@ -10,6 +10,7 @@
 #include <linux/capability.h>
 #include <linux/magic.h>
 
+#include "../kselftest_harness.h"
 #include "event_helpers.h"
 
 #define LISTING	"/sys/kernel/debug/perf_events"

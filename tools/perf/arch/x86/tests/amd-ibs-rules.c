@@ -29,6 +29,9 @@ static const struct ibs_caps newest = {
 static const struct ibs_caps firmware_off = {}, guest = { .in_vm = true };
 
 #define SAMPLING	.freq = 1, .sample_freq = 4000
+#define ROOT		.privileged = true
+#define PRECISE(level, ...) \
+	.attr = { SAMPLING, .precise_ip = level, __VA_ARGS__ }, .unit = IBS_UNIT__PRECISE
 
 /* Mostly what a given machine cannot show. */
 static const struct {
@@ -36,19 +39,18 @@ static const struct {
 	struct ibs_request request;
 	const char *expected[4];	/* none: it is accepted */
 } cases[] = {
-	{ &newest, { { SAMPLING, .exclude_kernel = 1 } } },
-	{ &newest, { { SAMPLING, .config1 = 2000 }, IBS_UNIT__FETCH, .privileged = true },
+	{ &newest, { .attr = { SAMPLING, .exclude_kernel = 1 } }, { NULL } },
+	{ &newest, { .attr = { SAMPLING, .config1 = 2000 }, .unit = IBS_UNIT__FETCH, ROOT },
 	  { "from 128 to 1920", "Try: perf record -e ibs_fetch/fetchlat=1920/" } },
-	{ &newest, { { SAMPLING, .precise_ip = 2, .sample_type = PERF_SAMPLE_BRANCH_STACK },
-		     IBS_UNIT__PRECISE, .privileged = true },
+	{ &newest, { PRECISE(2, .sample_type = PERF_SAMPLE_BRANCH_STACK), ROOT },
 	  { "means IBS", "the core PMU has" } },
-	{ &newest, { { SAMPLING, .sample_type = PERF_SAMPLE_PHYS_ADDR }, .cpu_wide = true },
+	{ &newest, { .attr = { SAMPLING, .sample_type = PERF_SAMPLE_PHYS_ADDR }, .cpu_wide = true },
 	  { "whole CPUs", "Sampling the kernel", "Physical", "Try: sudo perf record -a" } },
-	{ &old_kernel, { { SAMPLING, .exclude_kernel = 1, .precise_ip = 3 }, IBS_UNIT__PRECISE },
+	{ &old_kernel, { PRECISE(3, .exclude_kernel = 1) },
 	  { "levels 1 and 2", "Linux 6.14", "Linux 6.2", "Try: sudo perf record -a -e cycles:pp" } },
-	{ &old_kernel, { { .sample_period = 16 }, .cpu_wide = true, .privileged = true } },
-	{ &firmware_off, { { SAMPLING, .precise_ip = 1 }, IBS_UNIT__PRECISE }, { "firmware" } },
-	{ &guest, { { SAMPLING, .precise_ip = 1 }, IBS_UNIT__PRECISE }, { "virtual machine" } },
+	{ &old_kernel, { .attr = { .sample_period = 16 }, .cpu_wide = true, ROOT }, { NULL } },
+	{ &firmware_off, { PRECISE(1) }, { "firmware" } },
+	{ &guest, { PRECISE(1) }, { "virtual machine" } },
 };
 
 static int test__table(struct test_suite *test __maybe_unused, int subtest __maybe_unused)

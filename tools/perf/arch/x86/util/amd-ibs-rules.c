@@ -527,7 +527,7 @@ static void add_command(struct strbuf *sb, const struct ibs_request *r, const st
 		    attr->sample_type & PERF_SAMPLE_ADDR ? " -d -W" : "",
 		    attr->sample_type & PERF_SAMPLE_PHYS_ADDR ? " --phys-data" : "");
 	if (!attr->freq)
-		strbuf_addf(sb, " -c %" PRIu64, attr->sample_period ?: raw_period(r, caps));
+		strbuf_addf(sb, " -c %" PRIu64, (u64)attr->sample_period ?: raw_period(r, caps));
 	strbuf_addstr(sb, " -e ");
 	add_event(sb, r, caps);
 }

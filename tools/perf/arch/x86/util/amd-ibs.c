@@ -15,13 +15,13 @@
 #include "util/cap.h"
 #include "util/debug.h"
 #include "util/env.h"
+#include "util/event.h"
 #include "util/evlist.h"
 #include "util/evsel-reason.h"
 #include "util/evsel.h"
 #include "util/evsel_config.h"
 #include "util/pmu.h"
 #include "util/pmus.h"
-#include "util/util.h"
 
 #define CPUID_1_ECX_HYPERVISOR	BIT(31)
 #define CPUID_IBS_LEAF		0x8000001b

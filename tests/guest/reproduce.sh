@@ -1,0 +1,15 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# reproduce.sh PROGRAM TEST...: on a stock kernel, these tests of PROGRAM must fail.
+. /tests/lib.sh
+
+program=$1
+shift
+results=$(/tests/selftests.sh "$program")
+for name; do
+	if grep -qE "^not ok $program: (global\\.)?$name\$" <<<"$results"; then
+		echo "ok fails unpatched: $program: $name"
+	else
+		echo "not ok fails unpatched: $program: $name"
+	fi
+done
