@@ -24,8 +24,10 @@ enum sample_event {
 
 static struct pmu sample_pmu;
 
-/* The counters in use. Each event is on one CPU, but not always the same one. */
-static DECLARE_BITMAP(counters_used, SAMPLE_COUNTERS);
+static struct sample_counter {
+	struct perf_event *event;	/* NULL while the counter is free */
+	struct hrtimer timer;
+} counters[SAMPLE_COUNTERS];
 
 /* A real driver reads the register of counter event->hw.idx here. */
 static u32 sample_read_counter(const struct perf_event *event)
@@ -50,7 +52,7 @@ static void sample_read(struct perf_event *event)
 
 static enum hrtimer_restart sample_poll(struct hrtimer *timer)
 {
-	sample_read(container_of(timer, struct perf_event, hw.hrtimer));
+	sample_read(container_of(timer, struct sample_counter, timer)->event);
 	hrtimer_forward_now(timer, SAMPLE_POLL_INTERVAL);
 	return HRTIMER_RESTART;
 }
@@ -59,15 +61,15 @@ static enum hrtimer_restart sample_poll(struct hrtimer *timer)
 static bool sample_group_fits(struct perf_event *event)
 {
 	struct perf_event *leader = event->group_leader, *sibling;
-	int counters = 1;
+	int needed = 1;
 
 	if (leader == event)
 		return true;
 
-	counters += leader->pmu == &sample_pmu;
+	needed += leader->pmu == &sample_pmu;
 	for_each_sibling_event(sibling, leader)
-		counters += sibling->pmu == &sample_pmu;
-	return counters <= SAMPLE_COUNTERS;
+		needed += sibling->pmu == &sample_pmu;
+	return needed <= SAMPLE_COUNTERS;
 }
 
 static int sample_event_init(struct perf_event *event)
@@ -85,8 +87,6 @@ static int sample_event_init(struct perf_event *event)
 		return -EINVAL;
 
 	event->hw.config = FIELD_GET(SAMPLE_CONFIG_EVENT, config);
-	hrtimer_setup(&event->hw.hrtimer, sample_poll, CLOCK_MONOTONIC,
-		      HRTIMER_MODE_REL_PINNED_HARD);
 	return 0;
 }
 
@@ -94,7 +94,8 @@ static void sample_start(struct perf_event *event, int flags)
 {
 	local64_set(&event->hw.prev_count, sample_read_counter(event));
 	event->hw.state = 0;
-	hrtimer_start(&event->hw.hrtimer, SAMPLE_POLL_INTERVAL, HRTIMER_MODE_REL_PINNED_HARD);
+	hrtimer_start(&counters[event->hw.idx].timer, SAMPLE_POLL_INTERVAL,
+		      HRTIMER_MODE_REL_PINNED_HARD);
 }
 
 static void sample_stop(struct perf_event *event, int flags)
@@ -102,7 +103,7 @@ static void sample_stop(struct perf_event *event, int flags)
 	if (event->hw.state & PERF_HES_STOPPED)
 		return;
 
-	hrtimer_cancel(&event->hw.hrtimer);
+	hrtimer_cancel(&counters[event->hw.idx].timer);
 	sample_read(event);
 	event->hw.state = PERF_HES_STOPPED | PERF_HES_UPTODATE;
 }
@@ -111,7 +112,8 @@ static int sample_add(struct perf_event *event, int flags)
 {
 	int idx;
 
-	for (idx = 0; test_and_set_bit(idx, counters_used); idx++) {
+	/* Events on different CPUs share the counters. */
+	for (idx = 0; cmpxchg(&counters[idx].event, NULL, event); idx++) {
 		if (idx == SAMPLE_COUNTERS - 1)
 			return -EAGAIN;
 	}
@@ -126,7 +128,7 @@ static int sample_add(struct perf_event *event, int flags)
 static void sample_del(struct perf_event *event, int flags)
 {
 	sample_stop(event, PERF_EF_UPDATE);
-	clear_bit(event->hw.idx, counters_used);
+	xchg(&counters[event->hw.idx].event, NULL);
 }
 
 PMU_FORMAT_ATTR(event, "config:0-7");
@@ -177,6 +179,12 @@ static struct pmu sample_pmu = {
 
 static int __init sample_pmu_init(void)
 {
+	int idx;
+
+	for (idx = 0; idx < SAMPLE_COUNTERS; idx++)
+		hrtimer_setup(&counters[idx].timer, sample_poll, CLOCK_MONOTONIC,
+			      HRTIMER_MODE_REL_PINNED_HARD);
+
 	return perf_pmu_register(&sample_pmu, "sample_pmu", -1);
 }
 module_init(sample_pmu_init);

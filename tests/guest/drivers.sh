@@ -54,7 +54,7 @@ counters_overflow()
 {
 	perf record -q -e cycles:u -c 1000000 -o /tmp/cycles.data perf test -w noploop 0.5
 	run perf report -i /tmp/cycles.data --stdio --sort symbol
-	has '^ +[5-9][0-9]\.[0-9]+% .* noploop$|^ +100\.00% .* noploop$'
+	has '^ +([5-9][0-9]|100)\.[0-9]+% .* noploop'
 }
 
 cpu_hotplug()

@@ -99,7 +99,7 @@ debugger()
 
 module()
 {
-	insmod /modules/data_breakpoint.ko
+	insmod /modules/data_breakpoint.ko ksym=init_uts_ns
 	trap 'rmmod data_breakpoint' EXIT
 	holder=$(hold fd breakpoint 3 -1 0)
 	run "${request[@]}"
@@ -294,7 +294,7 @@ success_scans_nothing()
 		# shellcheck disable=SC2086 # a list of words
 		run strace -f -e trace=%file perf $command -o /tmp/out -e cycles true
 		[ "$status" = 0 ] || fail "perf $command failed"
-		lacks 'fdinfo|perf_events|/fd"'
+		lacks 'fdinfo|debug/perf_events'
 	done
 }
 

@@ -4,7 +4,7 @@
 # test: "ok NAME", "not ok NAME" or "skip NAME". Other lines start with "#".
 
 perf_tests=/usr/libexec/perf-core/tests/shell
-as_user=(setpriv --reuid 1000 --regid 1000 --clear-groups env HOME=/tmp/user)
+as_user=(/usr/bin/setpriv --reuid 1000 --regid 1000 --clear-groups env HOME=/tmp/user)
 mkdir -p /tmp/user
 chown 1000 /tmp/user
 
@@ -61,7 +61,7 @@ check()
 	case $result in
 	0) echo "ok $name" ;;
 	2) echo "skip $name" ;;
-	*) echo "not ok $name"; sed 's/^/# /' /tmp/check.log ;;
+	*) echo "not ok $name"; head -n 60 /tmp/check.log | sed 's/^/# /' ;;
 	esac
 	kill_leftovers
 }

@@ -33,9 +33,7 @@ static int add_pmus(struct who_filter *filter, char *pattern)
 
 	/* As in an event: "intel_pt//". */
 	pattern[strcspn(pattern, "/")] = '\0';
-	while ((pmu = perf_pmus__scan(pmu))) {
-		if (!perf_pmu__wildcard_match(pmu, pattern))
-			continue;
+	while ((pmu = perf_pmus__scan_matching_wildcard(pmu, pattern))) {
 		found = true;
 		if (strlist__add(filter->pmus, pmu->name) == -ENOMEM)
 			return -1;

@@ -67,6 +67,7 @@ static int test__decode(struct test_suite *test __maybe_unused, int subtest __ma
 }
 
 #define SPE_PMU_TYPE	10
+#define EVENT_ID	1
 #define WORKLOAD_PID	1000
 #define CODE		0x400000
 #define SHARED_LINE	0x410040
@@ -172,14 +173,17 @@ static void add_spe_info(struct strbuf *data, u64 midr)
 
 static void add_mapping(struct strbuf *data)
 {
-	struct perf_record_mmap event = {
-		.header = { PERF_RECORD_MMAP, PERF_RECORD_MISC_USER,
-			    offsetof(struct perf_record_mmap, filename) + 16 },
+	const size_t size = offsetof(struct perf_record_mmap, filename) + 16;
+	/* The PID and TID, the CPU, and the ID of the event. */
+	const u64 sample_id[] = { (u64)WORKLOAD_PID << 32 | WORKLOAD_PID, 0, EVENT_ID };
+	const struct perf_record_mmap event = {
+		.header = { PERF_RECORD_MMAP, PERF_RECORD_MISC_USER, size + sizeof(sample_id) },
 		.pid = WORKLOAD_PID, .tid = WORKLOAD_PID, .start = CODE, .len = 0x20000,
 		.filename = "/false-sharing",
 	};
 
-	strbuf_add(data, &event, event.header.size);
+	strbuf_add(data, &event, size);
+	strbuf_add(data, sample_id, sizeof(sample_id));
 }
 
 /* Two CPUs in one node: 'perf c2c' needs no other feature. */
@@ -202,12 +206,13 @@ static void write_recording(FILE *file, const struct spe_machine *machine)
 			.type = SPE_PMU_TYPE, .size = sizeof(event.attr), .sample_period = 1,
 			.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_CPU |
 				       PERF_SAMPLE_IDENTIFIER,
+			.sample_id_all = 1,
 		},
 		.ids = { sizeof(header), sizeof(u64) },
 	};
 	struct perf_file_section features[2];
 	struct strbuf data = STRBUF_INIT;
-	const u64 id = 1;
+	const u64 id = EVENT_ID;
 
 	add_spe_info(&data, machine->midr);
 	add_mapping(&data);

@@ -235,58 +235,83 @@ static struct event_set *get_set(struct starvation_check *check)
 }
 
 /* A task that only sleeps is not waiting: its events gather no enabled time. */
-static void check_fd(struct starvation_check *check, struct outcome *outcome, int cpu_idx,
-		     int thread, bool *ran, bool *waited)
-{
-	struct evsel *evsel = outcome->evsel;
-	const struct fd_found own = {
-		getpid(), getpid(), event_fd(evsel, cpu_idx, thread), FD_KIND__PERF_EVENT
-	};
-	struct perf_counts_values counts;
-	struct event_set *set;
-	struct event_info info;
+struct progress {
+	bool ran;
+	bool waited;
+};
 
-	if (own.fd < 0)
-		return;
+static void read_progress(struct evsel *evsel, int cpu_idx, int thread, struct progress *progress)
+{
+	const struct perf_event_attr *leader = &evsel__leader(evsel)->core.attr;
+	struct perf_counts_values counts;
 
 	perf_evsel__read(&evsel->core, cpu_idx, thread, &counts);
-	*ran |= counts.val || counts.run;
-	*waited |= counts.ena != 0;
-	if (*ran)
-		return;
+	progress->ran |= counts.val || counts.run;
+	/* A pinned event that loses has no enabled time either, but a workload does run. */
+	progress->waited |= counts.ena || (leader->pinned && leader->enable_on_exec);
+}
 
-	/* read() has the times only on request, and nothing for a pinned event that lost. */
-	set = get_set(check);
+/* read() has the times only on request, and does not tell which PMU an event ended up on. */
+static void look_up_progress(struct starvation_check *check, struct outcome *outcome, int fd,
+			     struct progress *progress)
+{
+	const struct fd_found own = { getpid(), getpid(), fd, FD_KIND__PERF_EVENT };
+	struct event_set *set = get_set(check);
+	struct event_info info;
+
 	if (!set || !set->walk.proc_is_ours || event_set__read_fdinfo(set, &own, &info))
 		return;
-	*ran |= info.total_time_running != 0;
-	*waited |= info.total_time_enabled || info.state == EVENT_STATE__ERROR;
+	progress->ran |= info.total_time_running != 0;
+	progress->waited |= info.total_time_enabled || info.state == EVENT_STATE__ERROR;
 	if (info.pmu_type != EVENT_INFO_NO_PMU)
 		outcome->pmu_type = info.pmu_type;
 }
 
-static void check_evsel(struct starvation_check *check, struct outcome *outcome)
+/* Sum up the descriptors of @nr_cpus CPUs, and stop at the first sign that one ran. */
+static struct progress check_cpus(struct starvation_check *check, struct outcome *outcome,
+				  int first_cpu, int nr_cpus)
 {
 	struct evsel *evsel = outcome->evsel;
+	const int threads = nr_threads_opened(evsel), nr = nr_cpus * threads;
+	struct progress progress = {};
 
+	for (int i = 0; i < nr && !progress.ran; i++) {
+		if (event_fd(evsel, first_cpu + i / threads, i % threads) >= 0)
+			read_progress(evsel, first_cpu + i / threads, i % threads, &progress);
+	}
+	for (int i = 0; i < nr && !progress.ran; i++) {
+		const int fd = event_fd(evsel, first_cpu + i / threads, i % threads);
+
+		if (fd >= 0)
+			look_up_progress(check, outcome, fd, &progress);
+	}
+	outcome->ran |= progress.ran;
+	outcome->waited |= progress.waited;
+	return progress;
+}
+
+static void add_cpu(struct perf_cpu_map **map, struct perf_cpu cpu)
+{
+	struct perf_cpu_map *one = perf_cpu_map__new_int(cpu.cpu);
+
+	perf_cpu_map__merge(map, one);
+	perf_cpu_map__put(one);
+}
+
+static void check_evsel(struct starvation_check *check, struct outcome *outcome)
+{
+	const struct evsel *evsel = outcome->evsel;
+
+	/* A task is on one CPU at a time, so its events on the others always wait. */
+	if (evsel->opened_on_task) {
+		check_cpus(check, outcome, 0, nr_cpus_opened(evsel));
+		return;
+	}
 	for (int idx = 0; idx < nr_cpus_opened(evsel); idx++) {
-		bool ran = false, waited = false;
+		const struct progress progress = check_cpus(check, outcome, idx, 1);
 
-		for (int thread = 0; !ran && thread < nr_threads_opened(evsel); thread++)
-			check_fd(check, outcome, idx, thread, &ran, &waited);
-		outcome->ran |= ran;
-		outcome->waited |= waited;
-
-		/* A task is on one CPU at a time, so its events on the others always wait. */
-		if (evsel->opened_on_task && ran)
-			return;
-		if (!evsel->opened_on_task && waited && !ran) {
-			struct perf_cpu_map *cpu =
-				perf_cpu_map__new_int(perf_cpu_map__cpu(evsel->core.cpus, idx).cpu);
-
-			perf_cpu_map__merge(&outcome->starved_cpus, cpu);
-			perf_cpu_map__put(cpu);
-		}
+		if (progress.waited && !progress.ran)
+			add_cpu(&outcome->starved_cpus, perf_cpu_map__cpu(evsel->core.cpus, idx));
 	}
 }
 
@@ -328,11 +353,8 @@ static struct perf_cpu_map *allowed_cpus(const struct evsel *evsel)
 	    (!sched_getaffinity(perf_thread_map__pid(evsel->core.threads, 0), size, mask) ||
 	     (evlist__workload_pid(evsel->evlist) > 0 && !sched_getaffinity(0, size, mask)))) {
 		perf_cpu_map__for_each_cpu(cpu, idx, opened) {
-			struct perf_cpu_map *one = perf_cpu_map__new_int(cpu.cpu);
-
 			if (CPU_ISSET_S(cpu.cpu, size, mask))
-				perf_cpu_map__merge(&allowed, one);
-			perf_cpu_map__put(one);
+				add_cpu(&allowed, cpu);
 		}
 	}
 	CPU_FREE(mask);

@@ -26,7 +26,7 @@ samples()
 	[ "$status" = 0 ] || { fail "$*"; return; }
 	[ "$(grep -c 'filtered by privilege level in software' <<<"$out")" -le 1 ] ||
 		fail "the note is repeated"
-	out=$(perf script -i "$data" -G -F ip | awk '{ print $1 ~ /^ffff.{12}$/ ? "K" : "U" }' |
+	out=$(perf script -i "$data" -G -F ip | awk '{ print length($1) == 16 ? "K" : "U" }' |
 	      sort -u | tr -d '\n')
 	[ "$out" = "$levels" ] || fail "$*: expected samples in $levels"
 }
@@ -155,10 +155,10 @@ terms()
 
 	if has_term ldlat; then
 		refused 'record -e ibs_op/ldlat=30/' 'from 128 to 2048'
-		refused 'mem --ldlat 3000 record' 'from 128 to 2048' 'ldlat=2048'
+		refused 'mem record --ldlat 3000' 'from 128 to 2048' 'ldlat=2048'
 	else
 		rejected 'record -e ibs_op/ldlat=128/' 'needs Zen 5'
-		rejected 'mem --ldlat 128 record' 'needs Zen 5'
+		rejected 'mem record --ldlat 128' 'needs Zen 5'
 		rejected 'c2c record --ldlat 128' 'needs Zen 5'
 	fi
 

@@ -194,7 +194,7 @@ TEST_F(task, cgroup)
 	int go;
 
 	if (cgroup < 0)
-		SKIP(return, "no cgroup2");
+		SKIP(return, "no cgroups");
 	go = start_worker(&report);
 	dprintf(openat(cgroup, "cgroup.procs", O_WRONLY), "%d", report.pid);
 	opened = ring_open(&ring, open_member(self->attr, cgroup, sched_getcpu(), -1,
@@ -361,6 +361,8 @@ TEST(children_inherit_privilege)
 	attr.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_RAW;
 	ASSERT_TRUE(ring_open(&ring, open_event(attr, 0, sched_getcpu())));
 
+	/* Keep the contexts different, or the child could be handed the original event. */
+	ASSERT_GE(open_event(software_event(), 0, -1), 0);
 	ASSERT_EQ(0, seteuid(NOBODY));
 	child = fork();
 	if (!child) {

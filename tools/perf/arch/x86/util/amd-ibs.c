@@ -59,6 +59,7 @@ static void probe_kernel(struct ibs_caps *caps, const struct perf_pmu *op)
 	};
 	struct perf_event_attr attr = {
 		.type = op->type,
+		.size = sizeof(attr),
 		.config2 = caps->swfilt ? IBS_CONFIG2_SWFILT : 0,
 		.sample_period = 0x10000,
 		.disabled = 1,

@@ -6,7 +6,7 @@ err=0
 ran=0
 out=
 started=()
-workdir=$(mktemp -d /tmp/__perf_test.holder.XXXXX)
+workdir=$(mktemp -d /tmp/__perf_test.holder.XXXXXX)
 
 stop_holders()
 {
