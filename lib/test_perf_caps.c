@@ -24,7 +24,6 @@ static struct pmu test_pmus[] = {
 	TEST_PMU(EXTENDED_HW_TYPE),
 	TEST_PMU(AUX_PAUSE),
 	TEST_PMU(AUX_PREFER_LARGE),
-	TEST_PMU(SIMD_REGS),
 };
 
 static int test_event_init(struct perf_event *event)

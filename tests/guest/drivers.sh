@@ -26,13 +26,11 @@ sample_driver()
 	[ ! -e /sys/bus/event_source/devices/sample_pmu ]
 }
 
-mediated_vpmu()
+kunit_caps()
 {
-	echo 1 >/sys/kernel/debug/kunit/perf_mediated_vpmu/run
-	run cat /sys/kernel/debug/kunit/perf_mediated_vpmu/results
-	has 'ok 1 with_flag$'
-	has 'ok 2 without_flag$'
-	lacks 'not ok'
+	echo 1 >/sys/kernel/debug/kunit/perf_caps/run
+	run cat /sys/kernel/debug/kunit/perf_caps/results
+	has '^# perf_caps: pass:5 fail:0 skip:0'
 }
 
 kvm()

@@ -28,15 +28,25 @@ const char *event_info__pmu_name(const struct event_info *info)
 	return pmu ? pmu->name : "unknown";
 }
 
-/* A table maps the configs of one PMU to names. Of two, the shorter is more familiar. */
+/* "instructions" is more familiar than "ex_ret_instr", and a short name than a long one. */
+static bool is_better_name(const char *name, const char *old)
+{
+	const bool vendors = strpbrk(name, "_."), old_vendors = strpbrk(old, "_.");
+
+	if (vendors != old_vendors)
+		return old_vendors;
+	if (strlen(name) != strlen(old))
+		return strlen(name) < strlen(old);
+	return strcmp(name, old) < 0;
+}
+
+/* A table maps the configs of one PMU to names. */
 static void add_name(struct intlist *table, u64 config, const char *name)
 {
 	struct int_node *node = config == (unsigned long)config ?
 		intlist__findnew(table, config) : NULL;
-	const char *old = node ? node->priv : NULL;
 
-	if (!node || (old && (strlen(old) < strlen(name) ||
-			      (strlen(old) == strlen(name) && strcmp(old, name) < 0))))
+	if (!node || (node->priv && !is_better_name(name, node->priv)))
 		return;
 	free(node->priv);
 	node->priv = strdup(name);
@@ -195,11 +205,7 @@ static size_t print_event(struct event_names *names, const struct event_info *in
 	pmu = perf_pmus__find(pmu_name);
 	if (pmu && !pmu->auxtrace && !info->config[1] && !info->config[2])
 		name = look_up(names, pmu, info->config[0]);
-	if (!name)
-		return print_terms(info, pmu, buf, size);
-	if (pmu->is_core || pmu->type == PERF_TYPE_TRACEPOINT)
-		return scnprintf(buf, size, "%s", name);
-	return scnprintf(buf, size, "%s/%s/", pmu->name, name);
+	return name ? (size_t)scnprintf(buf, size, "%s", name) : print_terms(info, pmu, buf, size);
 }
 
 void event_names__print(struct event_names *names, const struct event_info *info,

@@ -8,7 +8,8 @@
 pmus=/sys/bus/event_source/devices
 data=$workdir/perf.data
 # It runs in both user and kernel mode.
-workload=(dd if=/dev/zero of=/dev/null bs=512 count=60000 status=none)
+# shellcheck disable=SC2016 # for the inner shell
+workload=(sh -c 'i=0; while [ $i -lt 3000 ]; do i=$((i + 1)); : </dev/null; done')
 
 has_term() { [ -e "$pmus/ibs_op/format/$1" ]; }
 is_root() { [ "$(id -u)" = 0 ]; }

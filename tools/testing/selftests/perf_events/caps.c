@@ -2,6 +2,7 @@
 /*
  * Test what include/linux/perf_event.h says about each PERF_PMU_CAP flag, on
  * the PMUs of the test_perf_caps module: one with the flag, and one with none.
+ * kernel/events/caps_test.c has the effects that user space cannot reach.
  */
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
@@ -82,13 +83,6 @@ TEST_F(caps, EXTENDED_REGS)
 #else
 	SKIP(return, "written for x86-64");
 #endif
-}
-
-TEST_F(caps, SIMD_REGS)
-{
-	EXPECT_EFFECT("SIMD_REGS", 0, -EOPNOTSUPP, .sample_period = 1000,
-		      .sample_type = PERF_SAMPLE_REGS_INTR, .sample_regs_intr = 1,
-		      .sample_simd_regs_enabled = 1);
 }
 
 /* Returns the error of a second event beside a first, which is disabled. */

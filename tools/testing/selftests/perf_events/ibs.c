@@ -100,7 +100,8 @@ static void check_samples(struct __test_metadata *_metadata, struct ring *ring,
 	const struct ip_sample *sample;
 
 	while ((sample = ring_next(ring))) {
-		foreign += sample->pid == neighbour;
+		/* A cgroup is switched in the scheduler, while the last task is still current. */
+		foreign += sample->pid == neighbour && (int64_t)sample->ip > 0;
 		if (sample->pid != workload->pid)
 			continue;
 		total++;
