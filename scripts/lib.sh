@@ -124,6 +124,9 @@ jobs=-j$(($(nproc) + 1))
 # The Debian suite that has base $1's source, from the head of its series.
 suite_of() { sed -n 's/^# Debian suite: //p' "$top/patches/$1.series"; }
 
+# Given to make: in .config, they would keep ccache from sharing objects with stock.
+own_options=(CONFIG_SAMPLE_PERF_PMU=m CONFIG_TEST_PERF_CAPS=m CONFIG_PERF_CAPS_KUNIT_TEST=y)
+
 # kbuild SOURCE OUTPUT ARGUMENTS...
 kbuild()
 {

@@ -1,28 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash disable=SC2034
-# Helpers for the suites that run in the guest. A suite prints a line for each
-# test: "ok NAME", "not ok NAME" or "skip NAME". Other lines start with "#".
+# Helpers for the suites that run in the guest.
+. /tests/common.sh
 
 perf_tests=/usr/libexec/perf-core/tests/shell
 as_user=(/usr/bin/setpriv --reuid 1000 --regid 1000 --clear-groups env HOME=/tmp/user)
 mkdir -p /tmp/user
 chown 1000 /tmp/user
-
-# run COMMAND...: leave all its output in $out, and its exit status in $status.
-run()
-{
-	status=0
-	out=$("$@" 2>&1) || status=$?
-}
-
-fail()
-{
-	printf '%s\n%s\n' "$1" "${out:-}"
-	exit 1
-}
-
-has() { grep -qE -e "$1" <<<"$out" || fail "no match for: $1"; }
-lacks() { ! grep -qE -e "$1" <<<"$out" || fail "unexpected match for: $1"; }
 
 # names PID...: exactly these processes are named, in any order.
 names()
@@ -50,31 +34,7 @@ kill_leftovers()
 	rm -f /sys/fs/bpf/held
 }
 
-# check NAME COMMAND...: one test, which passes if COMMAND does. Status 2 is a skip.
-check()
-{
-	local name=$1 result=0
-
-	shift
-	(set -e; "$@") >/tmp/check.log 2>&1 &
-	wait $! || result=$?
-	case $result in
-	0) echo "ok $name" ;;
-	2) echo "skip $name" ;;
-	*) echo "not ok $name"; head -n 60 /tmp/check.log | sed 's/^/# /' ;;
-	esac
-	kill_leftovers
-}
-
-# One test for each of the given functions.
-check_each()
-{
-	local name
-
-	for name; do
-		check "$(basename "$0" .sh): $name" "$name"
-	done
-}
+after_each_check() { kill_leftovers; }
 
 # harness PROGRAM [ARGUMENT]...: report the tests of a kselftest_harness.h program.
 harness()

@@ -1,0 +1,22 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# README.md says what each target does. The work is in scripts/ and tests/.
+
+export BASE LINUX QEMU_SRC TREE CONFIG PREFIX DESTDIR
+
+.NOTPARALLEL:
+.PHONY: help demo test test-full series tree export dist deb install bench lint
+
+help:
+	@echo 'Targets: demo test test-full lint bench series tree export dist deb install'
+
+demo series tree export dist deb install lint:
+	@scripts/$@
+
+test:
+	@tests/run
+
+test-full:
+	@tests/run full
+
+bench:
+	@tests/bench

@@ -1,0 +1,114 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# bench.sh [successful_runs]: the guest's part of `make bench`.
+. /tests/lib.sh
+
+# Microseconds that a command takes, the median of $runs after one to warm up.
+median()
+{
+	local i start
+
+	"$@" >/dev/null 2>&1
+	for ((i = 0; i < runs; i++)); do
+		start=${EPOCHREALTIME/./}
+		"$@" >/dev/null 2>&1
+		echo $((${EPOCHREALTIME/./} - start))
+	done | sort -n | sed -n "$((runs / 2 + 1))p"
+}
+
+# As an ordinary user does, or root on a kernel that has only fdinfo.
+median_without_listing()
+{
+	umount /sys/kernel/debug
+	median "$@"
+	mount -t debugfs debug /sys/kernel/debug
+}
+
+ratio() { awk -v a="$1" -v b="$2" 'BEGIN { printf "%.2f", a / b }'; }
+
+# compare_naming FILES ARGUMENT...
+compare_naming()
+{
+	local files=$1 stock listing walk
+
+	shift
+	run perf "$@"
+	names "$holder"
+	stock=$(median perf-stock "$@")
+	listing=$(median perf "$@")
+	walk=$(median_without_listing perf "$@")
+	idle[$1]=${idle[$1]:-$listing}
+	printf '%-7s %9d %8d %8d %7sx %7sx %8d %7sx\n' "$1" "$files" $((stock / 1000)) \
+		$((listing / 1000)) "$(ratio "$stock" "$listing")" "$(ratio "$listing" "${idle[$1]}")" \
+		$((walk / 1000)) "$(ratio "$stock" "$walk")"
+}
+
+naming_a_holder()
+{
+	local -A idle
+	local files open=0
+
+	# The usual holder: it has its events mapped, and sleeps in poll().
+	perf record -a -e intel_pt// -o /dev/null >/dev/null 2>&1 &
+	holder=$!
+	until perf who | grep -q 'intel_pt.*active'; do :; done
+
+	printf '\n%-7s %9s %8s %8s %8s %8s %8s %8s\n' Command 'Files' 'Stock' 'Listing' faster 'vs idle' 'Walk' faster
+	printf '%-7s %9s %8s %8s %8s %8s %8s\n' '' open ms ms '' '' ms
+	for files in 0 2000 200000 1000000; do
+		runs=$((files > 2000 ? 3 : 15))
+		# In processes of uneven size, the largest with half of the new files.
+		while ((open < files)); do
+			count=$((files - open > 500 ? (files - open) / 2 : files - open))
+			hold files software $count 0 0 >/dev/null
+			open=$((open + count))
+		done
+		compare_naming $files stat -e intel_pt// true
+		compare_naming $files record -e intel_pt// -o /dev/null true
+	done
+	kill_leftovers
+}
+
+listing_events()
+{
+	local events open=0 time kib
+
+	runs=1
+	printf '\n%-16s %9s %8s %12s %8s\n' Command Events ms 'us an event' 'RSS MiB'
+	for events in 1000 10000 100000; do
+		while ((open < events)); do
+			hold fd software 1000 0 -1 >/dev/null
+			open=$((open + 1000))
+		done
+		for options in '' '--per-fd --json'; do
+			# shellcheck disable=SC2086 # a list of words
+			read -r time kib < <(busybox time -f '%e %M' perf who $options 2>&1 >/dev/null)
+			awk -v options="$options" -v events=$events -v time="$time" -v kib="$kib" 'BEGIN {
+				printf "%-16s %9d %8d %12.0f %8.1f\n", options ? "who -f --json" : "who",
+				       events, time * 1e3, time * 1e6 / events, kib / 1024 }'
+		done
+	done
+}
+
+# With --icount, a microsecond is a thousand instructions.
+successful_runs()
+{
+	local command stock ours
+
+	runs=5
+	for command in stat 'record -B -N --no-bpf-event'; do
+		# shellcheck disable=SC2086 # a list of words
+		set -- $command -e cycles -o /dev/null true
+		stock=$(median taskset -c 0 perf-stock "$@")
+		ours=$(median taskset -c 0 perf "$@")
+		awk -v name="perf $1 that succeeds" -v a="$stock" -v b="$ours" 'BEGIN {
+			printf "%-28s %12d %12d %+7.2f%%\n", name, a * 1000, b * 1000, 100 * (b - a) / a }'
+	done
+}
+
+if [ $# = 0 ]; then
+	naming_a_holder
+	listing_events
+else
+	"$1"
+fi

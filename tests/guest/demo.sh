@@ -1,0 +1,89 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# demo.sh PART: what `make demo` shows.
+. /tests/lib.sh
+
+heading() { printf '\n=== %s\n' "$*"; }
+
+# Run a command, and leave out what has nothing to do with the point.
+show()
+{
+	local prefix=() prompt='#'
+
+	if [ "$1" = --user ]; then
+		prefix=("${as_user[@]}" sh -c 'cd && exec "$@"' -)
+		prompt='$'
+		shift
+	fi
+	printf '\n%s %s\n' "$prompt" "$*"
+	"${prefix[@]}" "$@" 2>&1 </dev/null |
+		sed -E 's/ +$//; /^$|schedstat|Woken up|seconds (time|user|sys)|^Error:$/d' | head -n 16
+}
+
+# compare [--user] ARGUMENT...
+compare()
+{
+	local user=()
+
+	[ "$1" != --user ] || { user=(--user); shift; }
+	show "${user[@]}" perf-stock "$@"
+	show "${user[@]}" perf "$@"
+}
+
+# Start a command in the background, and wait until it has enabled an event of PMU $1.
+start()
+{
+	local pmu=$1
+
+	shift
+	"$@" >/dev/null 2>&1 &
+	until grep -sA6 "^pmu_name:.$pmu" /proc/$!/fdinfo/* | grep -q 'active$'; do
+		kill -0 $! || exit
+		sleep 0.05
+	done
+}
+
+intel()
+{
+	heading "Intel PT is busy, and another perf is only a bystander"
+	start cpu perf stat -a -e cycles
+	start intel_pt perf record -a -e intel_pt//
+	compare record -e intel_pt// true
+
+	heading "A busy event among good ones"
+	compare stat -e task-clock,intel_pt// true
+
+	heading "What the kernel says about the holder"
+	show sh -c "grep -l intel_pt /proc/$!/fdinfo/* | head -n1 | xargs tail -n +12"
+}
+
+amd()
+{
+	heading "An agent has pinned every counter of CPU 0"
+	hold fd pinned 6 -1 0 >/dev/null
+	compare stat -C 0 -e cycles true
+
+	heading "Who is using which PMU"
+	start ibs_fetch perf record -a -e ibs_fetch//
+	show perf who
+	kill_leftovers
+
+	heading "IBS for an ordinary user"
+	compare --user mem record -B -N find /sys -name none
+
+	heading "A request that IBS cannot meet"
+	compare record -e cycles:pppH true
+}
+
+ibs_on_one_task()
+{
+	local kernel=Patched
+
+	[ -e /sys/kernel/debug/perf_events ] || kernel=Stock
+	heading "$kernel Linux 6.1: a precise event on one task, with Debian 12's perf and with ours"
+	mkdir /tmp/empty
+	show /share/perf-6.1 record -e cycles:pp ls empty
+	show perf record -e cycles:pp ls empty
+}
+
+"$1"

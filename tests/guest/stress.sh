@@ -1,0 +1,74 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# stress.sh SECONDS: race the readers against everything that changes an event.
+# scripts/vm fails the guest if KASAN or lockdep reports anything.
+. /tests/lib.sh
+
+seconds=$1
+
+repeat()
+{
+	while [ $SECONDS -lt "$seconds" ]; do "$@"; done
+}
+
+cycle_cpu()
+{
+	echo 0 >/sys/devices/system/cpu/cpu1/online
+	echo 1 >/sys/devices/system/cpu/cpu1/online
+	sleep 5
+}
+
+cycle_cgroup()
+{
+	mkdir /sys/fs/cgroup/stress
+	sh -c 'echo $$ >/sys/fs/cgroup/stress/cgroup.procs; sleep 1'
+	rmdir /sys/fs/cgroup/stress
+}
+
+# The sample cannot be unloaded while it has events. The test PMUs have theirs revoked.
+cycle_pmus()
+{
+	insmod /modules/sample_pmu.ko 2>/dev/null || true
+	insmod /modules/test_perf_caps.ko
+	sleep 2
+	rmmod test_perf_caps
+	rmmod sample_pmu 2>/dev/null || true
+}
+
+who_is_valid() { perf who --json | jq -e .events >/dev/null; }
+
+races()
+{
+	local workers=() worker
+
+	set -o pipefail
+	SECONDS=0
+	stress "$seconds" >/tmp/stress.log &
+	workers+=($!)
+	for worker in who_is_valid cycle_cpu cycle_cgroup cycle_pmus; do
+		[ $worker != cycle_pmus ] || [ -e /modules/test_perf_caps.ko ] || continue
+		repeat $worker &
+		workers+=($!)
+	done
+	for worker in "${workers[@]}"; do
+		wait "$worker"
+	done
+}
+
+nothing_leaked()
+{
+	run cat /sys/kernel/debug/perf_events
+	lacks .
+	# An object is reported once it is five seconds old and unchanged between two scans.
+	for _ in 1 2; do
+		sleep 6
+		echo scan >/sys/kernel/debug/kmemleak
+	done
+	run cat /sys/kernel/debug/kmemleak
+	lacks .
+	run grep debug_locks: /proc/lockdep_stats
+	has ' 1$'
+}
+
+check_each races nothing_leaked
+sed 's/^/# /' /tmp/stress.log
