@@ -69,12 +69,12 @@ void perf_event_info_fill(struct perf_event_info *info, const struct perf_event 
 		.cpu			= READ_ONCE(event->cpu),
 		.state			= READ_ONCE(event->state),
 		.exclusive_class	= event->exclusive_class,
-		.total_time_enabled	= data_race(event->total_time_enabled) +
+		.total_time_enabled	= READ_ONCE(event->total_time_enabled) +
 					  atomic64_read(&event->child_total_time_enabled),
-		.total_time_running	= data_race(event->total_time_running) +
+		.total_time_running	= READ_ONCE(event->total_time_running) +
 					  atomic64_read(&event->child_total_time_running),
-		.sample_period		= data_race(attr->sample_period),
-		.bp_type		= data_race(attr->bp_type),
+		.sample_period		= READ_ONCE(attr->sample_period),
+		.bp_type		= READ_ONCE(attr->bp_type),
 		.precise_ip		= attr->precise_ip,
 		.pinned			= attr->pinned,
 		.exclusive		= attr->exclusive,
@@ -215,7 +215,7 @@ void perf_show_fdinfo(struct seq_file *m, struct file *file)
 	};
 
 	/* event->pmu can be followed only while that PMU is seen to be registered. */
-	if (!perf_for_each_pmu(fill_if_on_pmu, &req))
+	if (!perf_walk_pmus(fill_if_on_pmu, &req))
 		perf_event_info_fill(&req.info, req.event, NULL, req.ns);
 	perf_event_info_show(m, &req.info);
 }

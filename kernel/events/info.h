@@ -54,7 +54,7 @@ void perf_event_info_show(struct seq_file *m, const struct perf_event_info *info
 void perf_show_fdinfo(struct seq_file *m, struct file *file);
 
 /* In core.c */
-int perf_for_each_pmu(int (*fn)(struct pmu *pmu, void *data), void *data);
+int perf_walk_pmus(int (*fn)(struct pmu *pmu, void *data), void *data);
 int perf_event_config_words(const struct perf_event *event, u64 *words);
 
 #endif /* _KERNEL_EVENTS_INFO_H */

@@ -30,7 +30,8 @@ struct listing_entry {
 };
 
 struct listing {
-	GENRADIX(struct listing_entry) entries;
+	GENRADIX(struct listing_entry)
+		entries;
 	size_t nr;
 };
 
@@ -237,7 +238,7 @@ static int listing_open(struct inode *inode, struct file *file)
 
 	err = mutex_lock_killable(&walk_mutex);
 	if (!err) {
-		err = perf_for_each_pmu(copy_pmu, listing);
+		err = perf_walk_pmus(copy_pmu, listing);
 		mutex_unlock(&walk_mutex);
 	}
 	if (err)

@@ -10,26 +10,6 @@
 /* Not on real hardware: see take_op_sample(). */
 #define MSR_IBS_SCRIPT_FIRST	0x4000f030
 
-enum ibs_register {
-	FETCH_CTL,
-	FETCH_LINEAR,
-	FETCH_PHYSICAL,
-	OP_CTL,
-	OP_RIP,
-	OP_DATA,
-	OP_DATA2,
-	OP_DATA3,
-	OP_LINEAR,
-	OP_PHYSICAL,
-	IBS_CTL,
-	BRANCH_TARGET,
-	FETCH_CTL_EXTENDED,
-	OP_DATA4,
-	IBS_REGISTERS,
-};
-
-QEMU_BUILD_BUG_ON(IBS_REGISTERS != ARRAY_SIZE(((struct ibs_state *)0)->regs));
-
 #define IBS_CTL_LVT_OFFSET_VALID	BIT_ULL(8)
 
 #define FETCH_ENABLE		BIT_ULL(48)

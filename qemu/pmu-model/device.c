@@ -17,6 +17,7 @@
 #define INTERRUPT_GAP_NS	200000
 /* How soon to look again when an interrupt is due but cannot be raised. */
 #define RETRY_NS		50000
+#define IDLE_GAP_NS		1000000
 
 #define APIC_EXT_LVT_INDEX	0x50
 #define APIC_EXT_LVT_MASKED	BIT(16)
@@ -32,9 +33,6 @@ struct pmu_model {
 };
 
 static struct pmu_model *model;
-
-#define for_each_unit(unit) \
-	for (const struct pmu_unit **unit = model->units; *unit; unit++)
 
 static struct pmu_cpu *pmu_cpu_of(CPUState *cs)
 {
@@ -64,7 +62,7 @@ static void catch_up(struct pmu_cpu *cpu, bool may_interrupt)
 	ns = qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL) - cpu->now;
 	cpu->now += ns;
 
-	for_each_unit(unit) {
+	for (const struct pmu_unit **unit = model->units; *unit; unit++) {
 		const int64_t due = (*unit)->advance(cpu, ns, may_interrupt);
 
 		next = MIN(next, due);
@@ -82,15 +80,13 @@ static void catch_up(struct pmu_cpu *cpu, bool may_interrupt)
 static void tick_on_vcpu(CPUState *cs, run_on_cpu_data data)
 {
 	struct pmu_cpu *cpu = data.host_ptr;
+	const bool in_nmi = cpu->env->hflags2 & HF2_NMI_MASK ||
+			    cs->interrupt_request & CPU_INTERRUPT_NMI;
 
-	/* A halted CPU retires nothing, and one that is in an NMI cannot take another. */
-	if (cs->halted) {
-		cpu->quiet_until = qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL) + 5 * INTERRUPT_GAP_NS;
-		catch_up(cpu, false);
-	} else {
-		catch_up(cpu, !(cpu->env->hflags2 & HF2_NMI_MASK) &&
-			      !(cs->interrupt_request & CPU_INTERRUPT_NMI));
-	}
+	/* A halted CPU retires nothing, and is not worth waking often. */
+	if (cs->halted)
+		cpu->quiet_until = qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL) + IDLE_GAP_NS;
+	catch_up(cpu, !cs->halted && !in_nmi);
 }
 
 static void tick(void *opaque)
@@ -110,7 +106,7 @@ void pmu_model_cpuid(CPUX86State *env, uint32_t leaf, uint32_t subleaf)
 {
 	if (!model)
 		return;
-	for_each_unit(unit)
+	for (const struct pmu_unit **unit = model->units; *unit; unit++)
 		(*unit)->cpuid(pmu_cpu_of(env_cpu(env)), leaf, subleaf);
 }
 
@@ -121,7 +117,7 @@ static const struct pmu_unit *claim_msr(CPUX86State *env, uint32_t msr)
 
 	if (!model)
 		return NULL;
-	for_each_unit(unit) {
+	for (const struct pmu_unit **unit = model->units; *unit; unit++) {
 		struct pmu_cpu *cpu = pmu_cpu_of(env_cpu(env));
 
 		if ((*unit)->rdmsr(cpu, msr, &unused)) {
@@ -167,7 +163,7 @@ bool pmu_model_rdpmc(CPUX86State *env)
 		return false;
 	cpu = pmu_cpu_of(env_cpu(env));
 	catch_up(cpu, false);
-	for_each_unit(unit) {
+	for (const struct pmu_unit **unit = model->units; *unit; unit++) {
 		if ((*unit)->rdpmc && (*unit)->rdpmc(cpu, env->regs[R_ECX], &val)) {
 			set_edx_eax(env, val);
 			return true;

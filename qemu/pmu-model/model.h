@@ -20,9 +20,28 @@ struct amd_state {
 	struct pmu_counter counters[AMD_COUNTERS];
 };
 
+/* In the order of their MSRs. */
+enum ibs_register {
+	FETCH_CTL,
+	FETCH_LINEAR,
+	FETCH_PHYSICAL,
+	OP_CTL,
+	OP_RIP,
+	OP_DATA,
+	OP_DATA2,
+	OP_DATA3,
+	OP_LINEAR,
+	OP_PHYSICAL,
+	IBS_CTL,
+	BRANCH_TARGET,
+	FETCH_CTL_EXTENDED,
+	OP_DATA4,
+	IBS_REGISTERS,
+};
+
 struct ibs_state {
-	uint64_t regs[14];	/* from IbsFetchCtl to IbsOpData4 */
-	uint64_t script[14];	/* what a test wants op samples to hold */
+	uint64_t regs[IBS_REGISTERS];
+	uint64_t script[IBS_REGISTERS];	/* what a test wants op samples to hold */
 	uint64_t fetches;
 	uint64_t ops;
 	unsigned int samples;

@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # bench.sh [successful_runs]: the guest's part of `make bench`.
+# shellcheck source=lib.sh
 . /tests/lib.sh
 
 # Microseconds that a command takes, the median of $runs after one to warm up.

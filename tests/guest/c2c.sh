@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # c2c.sh SOURCE:STATE:KIND...: record loads from each IBS data source, and check
 # that KIND, of "peer", "hitm", "both" and "neither", is what they count as.
+# shellcheck source=lib.sh
 . /tests/lib.sh
 
 latency=321

@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # demo.sh PART: what `make demo` shows.
+# shellcheck source=lib.sh
 . /tests/lib.sh
 
 heading() { printf '\n=== %s\n' "$*"; }

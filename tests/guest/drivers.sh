@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # drivers.sh CASE...: drivers that come and go, and the PMU model itself.
+# shellcheck source=lib.sh
 . /tests/lib.sh
 
 sample_driver()

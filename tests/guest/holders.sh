@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # Every way to hold an event. Breakpoints stand in for any PMU here.
+# shellcheck source=lib.sh
 . /tests/lib.sh
 
 # Take all four slots of CPU 0, beside a bystander on CPU 1.

@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # in-tree.sh [user:]NAME...: perf's own tests. NAME.sh is a shell test; any other
 # NAME picks a suite of `perf test`. "user:" runs it without privilege.
+# shellcheck source=lib.sh
 . /tests/lib.sh
 
 # Stand in for sudo, which the guest lacks, so that every suggestion is run.

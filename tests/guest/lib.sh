@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash disable=SC2034
 # Helpers for the suites that run in the guest.
+# shellcheck source=../lib.sh
 . /tests/common.sh
 
 perf_tests=/usr/libexec/perf-core/tests/shell

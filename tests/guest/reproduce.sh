@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # reproduce.sh PROGRAM TEST...: on a stock kernel, these tests of PROGRAM must fail.
+# shellcheck source=lib.sh
 . /tests/lib.sh
 
 program=$1

@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # selftests.sh NAME...: kselftests of the series, or programs of the rig.
+# shellcheck source=lib.sh
 . /tests/lib.sh
 
 for name; do

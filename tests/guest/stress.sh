@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # stress.sh SECONDS: race the readers against everything that changes an event.
 # scripts/vm fails the guest if KASAN or lockdep reports anything.
+# shellcheck source=lib.sh
 . /tests/lib.sh
 
 seconds=$1

@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # Holders of Intel PT that perf's own tests cannot set up.
+# shellcheck source=lib.sh
 . /tests/lib.sh
 
 user_blocks_root()

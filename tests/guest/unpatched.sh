@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # unpatched.sh CASE...: our perf on a stock kernel.
+# shellcheck source=lib.sh
 . /tests/lib.sh
 
 # Stock 7.3 says which PMU an event is on.

@@ -249,7 +249,8 @@ static void hold_ptrace(void)
 	check(ptrace(PTRACE_ATTACH, target, NULL, NULL), "ptrace");
 	waitpid(target, NULL, __WALL);
 	for (int i = 0; i < count; i++)
-		check(ptrace(PTRACE_POKEUSER, target, offsetof(struct user, u_debugreg[i]), 0x1000), "DR");
+		check(ptrace(PTRACE_POKEUSER, target, offsetof(struct user, u_debugreg[i]), 0x1000),
+		      "DR");
 }
 
 /* A virtual machine that enables one AMD counter, and halts. EVENT plays no part. */
@@ -263,9 +264,12 @@ static void hold_kvm(void)
 		struct kvm_msrs head;
 		struct kvm_msr_entry entry;
 	} msr = { .head.nmsrs = 1, .entry = { .index = 0xc0010000, .data = 0x4300c0 } };
-	unsigned char *code = mmap(NULL, 0x1000, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	unsigned char *code =
+		mmap(NULL, 0x1000, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	const struct kvm_userspace_memory_region memory = {
-		.guest_phys_addr = 0xfffff000, .memory_size = 0x1000, .userspace_addr = (uintptr_t)code,
+		.guest_phys_addr = 0xfffff000,
+		.memory_size = 0x1000,
+		.userspace_addr = (uintptr_t)code,
 	};
 	const int kvm = check(open("/dev/kvm", O_RDWR), "/dev/kvm");
 	const int vm = check(ioctl(kvm, KVM_CREATE_VM, 0), "KVM_CREATE_VM");
@@ -292,7 +296,8 @@ static void hold_stuck(void)
 {
 	const long uffd = check(syscall(SYS_userfaultfd, 0), "userfaultfd");
 	void *page = mmap(NULL, 0x1000, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	struct uffdio_register range = { { (uintptr_t)page, 0x1000 }, UFFDIO_REGISTER_MODE_MISSING };
+	struct uffdio_register range = { { (uintptr_t)page, 0x1000 },
+					 UFFDIO_REGISTER_MODE_MISSING };
 	pthread_t thread;
 
 	check(ioctl(uffd, UFFDIO_API, &(struct uffdio_api){ UFFD_API }), "UFFDIO_API");

@@ -14,7 +14,8 @@ int main(int argc, char **argv)
 	uint64_t script[IBS_REGISTERS] = {};
 
 	if (argc == 2 && !strcmp(argv[1], "work")) {
-		const void *page = mmap((void *)(LOAD_ADDRESS & ~0xfffUL), 0x1000, PROT_READ | PROT_WRITE,
+		const void *page = mmap((void *)(LOAD_ADDRESS & ~0xfffUL), 0x1000,
+					PROT_READ | PROT_WRITE,
 					MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
 
 		for (int i = 0; i < 30000000; i++)

@@ -19,7 +19,7 @@ FIXTURE_SETUP(scripted)
 FIXTURE_TEARDOWN(scripted)
 {
 	EXPECT_EQ(0, seteuid(0));
-	EXPECT_TRUE(ibs_script((uint64_t[IBS_REGISTERS]){}));
+	EXPECT_TRUE(ibs_script((uint64_t[IBS_REGISTERS]) {}));
 }
 
 /* The body of the first sample of @attr, or NULL. */
@@ -84,7 +84,7 @@ TEST_F(scripted, ninth_register)
 	struct perf_event_attr attr = ibs_event("ibs_op");
 	const uint64_t *sample;
 
-	ASSERT_TRUE(ibs_script((uint64_t[IBS_REGISTERS]){ [OP_CTL] = 1, [OP_DATA4] = 0x1234 }));
+	ASSERT_TRUE(ibs_script((uint64_t[IBS_REGISTERS]) { [OP_CTL] = 1, [OP_DATA4] = 0x1234 }));
 	attr.sample_type = PERF_SAMPLE_RAW;
 	sample = first_sample(attr, -1);
 
@@ -99,7 +99,7 @@ TEST_F(scripted, user_registers_are_those_of_the_nmi)
 	struct perf_event_attr attr = ibs_event("ibs_op");
 	const uint64_t *sample;
 
-	ASSERT_TRUE(ibs_script((uint64_t[IBS_REGISTERS]){ [OP_CTL] = 1, [OP_RIP] = FAKE_RIP }));
+	ASSERT_TRUE(ibs_script((uint64_t[IBS_REGISTERS]) { [OP_CTL] = 1, [OP_RIP] = FAKE_RIP }));
 	attr.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_REGS_USER;
 	attr.sample_regs_user = 1ULL << PERF_REG_X86_IP;
 	sample = first_sample(attr, -1);

@@ -3,6 +3,8 @@
 #ifndef IBS_SCRIPT_H
 #define IBS_SCRIPT_H
 
+#include <linux/const.h>
+
 #include "event_helpers.h"
 
 #define MSR_IBS_SCRIPT_FIRST	0x4000f030
@@ -20,13 +22,13 @@ enum ibs_register {
 	IBS_REGISTERS,
 };
 
-#define DATA_BRANCH_RETIRED	(1ULL << 37)
-#define DATA_RIP_INVALID	(1ULL << 38)
-#define DATA2_NOT_MODIFIED	(1ULL << 5)
-#define DATA3_LOAD		(1ULL << 0)
-#define DATA3_L1_MISS		(1ULL << 7)
-#define DATA3_LINEAR_VALID	(1ULL << 17)
-#define DATA3_L2_MISS		(1ULL << 20)
+#define DATA_BRANCH_RETIRED	_BITULL(37)
+#define DATA_RIP_INVALID	_BITULL(38)
+#define DATA2_NOT_MODIFIED	_BITULL(5)
+#define DATA3_LOAD		_BITULL(0)
+#define DATA3_L1_MISS		_BITULL(7)
+#define DATA3_LINEAR_VALID	_BITULL(17)
+#define DATA3_L2_MISS		_BITULL(20)
 #define DATA3_LATENCY(cycles)	((uint64_t)(cycles) << 32)
 #define DATA3_MISSED_LOAD	(DATA3_LOAD | DATA3_L1_MISS | DATA3_L2_MISS | DATA3_LINEAR_VALID)
 
@@ -42,7 +44,8 @@ static inline bool ibs_script(const uint64_t script[IBS_REGISTERS])
 		snprintf(path, sizeof(path), "/dev/cpu/%d/msr", cpu);
 		fd = open(path, O_WRONLY);
 		for (int reg = IBS_REGISTERS - 1; reg >= OP_CTL; reg--)
-			ok &= pwrite(fd, &script[reg], sizeof(*script), MSR_IBS_SCRIPT_FIRST + reg) > 0;
+			ok &= pwrite(fd, &script[reg], sizeof(*script),
+				     MSR_IBS_SCRIPT_FIRST + reg) > 0;
 		close(fd);
 	}
 	return ok;

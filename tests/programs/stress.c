@@ -22,7 +22,8 @@ static bool time_is_left(void)
 static struct perf_event_attr random_attr(void)
 {
 	static long variable;
-	static const char * const pmus[] = { "ibs_op", "ibs_fetch", "sample_pmu", "test_cap_EXCLUSIVE" };
+	static const char *const pmus[] = { "ibs_op", "ibs_fetch", "sample_pmu",
+					    "test_cap_EXCLUSIVE" };
 	struct perf_event_attr attr = software_event();
 
 	switch (rand() % 5) {
@@ -35,7 +36,8 @@ static struct perf_event_attr random_attr(void)
 	case 2:
 	case 3:
 		attr = ibs_event(pmus[rand() % ARRAY_SIZE(pmus)]);
-		attr.sample_type = PERF_SAMPLE_RAW | PERF_SAMPLE_WEIGHT_STRUCT | PERF_SAMPLE_CALLCHAIN;
+		attr.sample_type = PERF_SAMPLE_RAW | PERF_SAMPLE_WEIGHT_STRUCT |
+				   PERF_SAMPLE_CALLCHAIN;
 		/* Seldom, or the slow NMIs of this kernel would leave time for nothing else. */
 		attr.sample_period = attr.type > pmu_type("ibs_op") ? 0 : 0x800000;
 		break;
@@ -62,7 +64,8 @@ static int open_somewhere(pid_t child)
 		close(cgroup);
 		return fd;
 	default:
-		return open_member(random_attr(), rand() % 2 ? child : 0, rand() % 3 - 1, leader, 0);
+		return open_member(random_attr(), rand() % 2 ? child : 0, rand() % 3 - 1, leader,
+				   0);
 	}
 }
 
@@ -86,7 +89,8 @@ static void use(int fd)
 	moved.size = sizeof(moved);
 	ioctl(fd, PERF_EVENT_IOC_MODIFY_ATTRIBUTES, &moved);
 	if (read(fd, &count, sizeof(count)) > 0) {
-		void *ring = mmap(NULL, 2 * getpagesize(), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+		void *ring =
+			mmap(NULL, 2 * getpagesize(), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 
 		sched_yield();
 		munmap(ring, 2 * getpagesize());
@@ -128,8 +132,11 @@ static long read_fdinfo(const pid_t *churners)
 {
 	long described = 0;
 
-	while (time_is_left())
-		described += !!*value_in(fdinfo_of(churners[rand() % CHURNERS], rand() % (SLOTS + 4)), "id");
+	while (time_is_left()) {
+		const char *text = fdinfo_of(churners[rand() % CHURNERS], rand() % (SLOTS + 4));
+
+		described += !!*value_in(text, "id");
+	}
 	return described;
 }
 

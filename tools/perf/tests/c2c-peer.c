@@ -32,12 +32,16 @@ static const struct {
 } sources[] = {
 	{ "own L2", HIT(L2), { .ld_l2hit = 1 } },
 	{ "peer core", HIT(L2) | PEER, { .ld_l2hit = 1, .lcl_peer = 1 } },
-	{ "peer core, modified", HIT(L2) | SNOOP(HITM) | PEER,
+	{ "peer core, modified",
+	  HIT(L2) | SNOOP(HITM) | PEER,
 	  { .lcl_hitm = 1, .lcl_peer = 1, .hitm_peer = 1 } },
 	{ "peer cluster", HIT(L3) | PEER, { .ld_llchit = 1, .lcl_peer = 1 } },
-	{ "remote, level unknown", PERF_MEM_S(LVL, NA) | REMOTE | PEER, { .rmt_hit = 1, .rmt_peer = 1 } },
+	{ "remote, level unknown",
+	  PERF_MEM_S(LVL, NA) | REMOTE | PEER,
+	  { .rmt_hit = 1, .rmt_peer = 1 } },
 	{ "remote, snoop hit", HIT(REM_CCE1) | SNOOP(HIT) | PEER, { .rmt_hit = 1, .rmt_peer = 1 } },
-	{ "remote, modified", HIT(REM_CCE2) | SNOOP(HITM) | PEER,
+	{ "remote, modified",
+	  HIT(REM_CCE2) | SNOOP(HITM) | PEER,
 	  { .rmt_hitm = 1, .rmt_peer = 1, .hitm_peer = 1 } },
 	{ "remote, with a level", HIT(L3) | REMOTE | PEER, { .rmt_hit = 1, .rmt_peer = 1 } },
 	{ "remote, modified, no peer flag", HIT(REM_CCE1) | SNOOP(HITM), { .rmt_hitm = 1 } },
@@ -74,6 +78,8 @@ static int test__decode(struct test_suite *test __maybe_unused, int subtest __ma
 #define PRIVATE_LINE	0x410100
 #define LATENCY		200
 
+#define SNOOPED_MODIFIED	(ARM_SPE_DATA_SNOOPED | ARM_SPE_HITM)
+
 #define MIDR_NEOVERSE_N1	0x410fd0c0
 #define MIDR_HISILICON_HIP12	0x480fd060
 
@@ -91,19 +97,19 @@ static const struct spe_machine {
 	struct spe_load loads[6];
 	int local, remote;
 } machines[] = {
-	{ "Neoverse", MIDR_NEOVERSE_N1, {
+	{ "Neoverse", MIDR_NEOVERSE_N1, .local = 5, .remote = 11, .loads = {
 		{ 9, PRIVATE_LINE, ARM_SPE_COMMON_DS_L1D, 0 },
 		{ 2, SHARED_LINE, ARM_SPE_COMMON_DS_PEER_CORE, 0 },
 		{ 3, SHARED_LINE, ARM_SPE_COMMON_DS_PEER_CLUSTER, 0 },
 		{ 4, SHARED_LINE + 32, ARM_SPE_COMMON_DS_REMOTE, 0 },
-		{ 7, SHARED_LINE + 32, ARM_SPE_COMMON_DS_REMOTE, ARM_SPE_DATA_SNOOPED | ARM_SPE_HITM },
-	  }, .local = 5, .remote = 11 },
-	{ "HiSilicon", MIDR_HISILICON_HIP12, {
+		{ 7, SHARED_LINE + 32, ARM_SPE_COMMON_DS_REMOTE, SNOOPED_MODIFIED },
+	} },
+	{ "HiSilicon", MIDR_HISILICON_HIP12, .local = 2, .remote = 7, .loads = {
 		{ 9, PRIVATE_LINE, ARM_SPE_HISI_HIP_L1, 0 },
 		{ 2, SHARED_LINE, ARM_SPE_HISI_HIP_PEER_CPU_HITM, 0 },
 		{ 3, SHARED_LINE + 32, ARM_SPE_HISI_HIP_PEER_CLUSTER_HITM, 0 },
 		{ 4, SHARED_LINE + 32, ARM_SPE_HISI_HIP_REMOTE_SOCKET_HITM, 0 },
-	  }, .local = 2, .remote = 7 },
+	} },
 };
 
 /* Bits 5:4 of a header give the size of the payload. */
@@ -117,7 +123,8 @@ static void add_packet(struct strbuf *trace, u8 header, u64 payload)
 
 static void add_load(struct strbuf *trace, const struct spe_load *load)
 {
-	add_packet(trace, SPE_HEADER0_ADDRESS | SPE_ADDR_PKT_HDR_INDEX_INS, CODE + load->address % 64);
+	add_packet(trace, SPE_HEADER0_ADDRESS | SPE_ADDR_PKT_HDR_INDEX_INS,
+		   CODE + load->address % 64);
 	add_packet(trace, SPE_HEADER0_OP_TYPE | SPE_OP_PKT_HDR_CLASS_LD_ST_ATOMIC, 0);
 	add_packet(trace, SPE_HEADER0_EVENTS | 2 << 4, BIT(EV_RETIRED) | load->events);
 	add_packet(trace, SPE_HEADER0_COUNTER | SPE_CNT_PKT_HDR_INDEX_TOTAL_LAT, LATENCY);
@@ -161,7 +168,8 @@ static void add_spe_info(struct strbuf *data, u64 midr)
 		[ARM_SPE_CPU_PMU_TYPE] = SPE_PMU_TYPE,
 	};
 	const struct perf_record_auxtrace_info info = {
-		.header = { PERF_RECORD_AUXTRACE_INFO, 0, sizeof(info) + sizeof(head) + 2 * sizeof(cpu) },
+		.header = { PERF_RECORD_AUXTRACE_INFO, 0,
+			    sizeof(info) + sizeof(head) + 2 * sizeof(cpu) },
 		.type = PERF_AUXTRACE_ARM_SPE,
 	};
 
@@ -227,7 +235,8 @@ static void write_recording(FILE *file, const struct spe_machine *machine)
 	features[0] = (struct perf_file_section) {
 		header.data.offset + data.len + sizeof(features), sizeof(nr_cpus)
 	};
-	features[1] = (struct perf_file_section) { features[0].offset + sizeof(nr_cpus), sizeof(nodes) };
+	features[1] =
+		(struct perf_file_section){ features[0].offset + sizeof(nr_cpus), sizeof(nodes) };
 
 	fwrite(&header, sizeof(header), 1, file);
 	fwrite(&id, sizeof(id), 1, file);
@@ -255,7 +264,8 @@ static bool check_report(FILE *report, const struct spe_machine *machine)
 			   &address, &total, &local, &remote, &loads) == 5) {
 			lines++;
 			ok &= address == SHARED_LINE && local == machine->local &&
-			      remote == machine->remote && total == local + remote && loads == total;
+			      remote == machine->remote && total == local + remote &&
+			      loads == total;
 		} else if (sscanf(line, "%*f%% %*f%% %*f%% %*f%% %*f%% 0x%llx %*s %*d 0x%*x %d %d",
 				  &address, &remote_latency, &local_latency) == 3) {
 			offsets++;
@@ -277,8 +287,8 @@ static int test__report(struct test_suite *test __maybe_unused, int subtest __ma
 		write_recording(file, &machines[i]);
 		fclose(file);
 
-		snprintf(command, sizeof(command), "/proc/%d/exe c2c report -d peer --stdio -i %s 2>&1",
-			 getpid(), path);
+		snprintf(command, sizeof(command),
+			 "/proc/%d/exe c2c report -d peer --stdio -i %s 2>&1", getpid(), path);
 		report = popen(command, "r");
 		ok = report && check_report(report, &machines[i]);
 		ok &= report && !pclose(report);

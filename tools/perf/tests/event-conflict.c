@@ -224,7 +224,8 @@ static void name_holders(struct world *world, int err)
 		.failure = err == -ENOSPC ? FAILURE__NO_SLOT : FAILURE__BUSY,
 		.pmu_type = spec->kind->attr.type,
 		.exclusive_class = spec->kind->class,
-		.cpus = spec->cpu < 0 ? perf_cpu_map__new_online_cpus() : perf_cpu_map__new_int(spec->cpu),
+		.cpus = spec->cpu < 0 ? perf_cpu_map__new_online_cpus() :
+					perf_cpu_map__new_int(spec->cpu),
 		.tids = spec->pid < 0 ? NULL : intlist__new(NULL),
 		.bp_type = HW_BREAKPOINT_W,
 	};
@@ -244,8 +245,8 @@ static void name_holders(struct world *world, int err)
 
 			ioctl(world->fds[i], PERF_EVENT_IOC_ID, &id);
 			event = event_set__find(&set, id);
-			world->named[i] = event && event->verdict == VERDICT__YES && event->holders &&
-					  event->holders->fd == world->fds[i];
+			world->named[i] = event && event->verdict == VERDICT__YES &&
+					  event->holders && event->holders->fd == world->fds[i];
 		}
 		event_set__exit(&set);
 	}
@@ -311,7 +312,8 @@ static int play_round(struct world *world)
 		ok = ok && (!world->named[i] || is_in_the_way(world, &world->holders[i]));
 
 	for (int i = 0; !ok && i <= world->nr_holders; i++) {
-		const struct spec *spec = i < world->nr_holders ? &world->holders[i] : &world->request;
+		const struct spec *spec = i < world->nr_holders ? &world->holders[i] :
+								  &world->request;
 
 		pr_debug("%s: type %u pid %d cpu %d\n",
 			 spec == &world->request ? "request" : world->named[i] ? "named" : "other",
@@ -343,7 +345,8 @@ static int test__kernel(struct test_suite *test __maybe_unused, int subtest __ma
 	int refusals = 0, result = 0;
 
 	find_kinds(&world);
-	if (!world.nr_kinds || sysconf(_SC_NPROCESSORS_ONLN) < 2 || !kernel_describes_events(&world))
+	if (!world.nr_kinds || sysconf(_SC_NPROCESSORS_ONLN) < 2 ||
+	    !kernel_describes_events(&world))
 		return TEST_SKIP;
 
 	for (int i = 0; i < NR_TASKS; i++) {

@@ -80,7 +80,8 @@ static int test__printable(struct test_suite *test __maybe_unused, int subtest _
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-		char *text = printable_text(cases[i].bytes, strlen(cases[i].bytes), cases[i].max_len);
+		char *text =
+			printable_text(cases[i].bytes, strlen(cases[i].bytes), cases[i].max_len);
 		const bool ok = text && !strcmp(text, cases[i].expected);
 
 		free(text);
@@ -255,7 +256,8 @@ static int test__long_list(struct test_suite *test __maybe_unused, int subtest _
 		if (!strncmp(line, "\n  and ", 7))
 			counted = atoi(line + 7);
 	}
-	ok = text && strlen(text) < 1024 && named && named + counted == 40 && strstr(text, "Stop those");
+	ok = text && strlen(text) < 1024 && named && named + counted == 40 &&
+	     strstr(text, "Stop those");
 	free(text);
 	return fake_proc__finish(&proc, ok);
 }

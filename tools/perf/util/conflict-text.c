@@ -142,7 +142,8 @@ static void add_notes(struct strbuf *sb, const struct holder_row *row, enum conf
 	else if (rule == RULE__COUNTERS && leader->exclusive)
 		strbuf_addstr(sb, "  exclusive");
 	else if (rule == RULE__COUNTERS)
-		strbuf_addf(sb, "  %zu %scounter%s", row->depth, leader->pinned ? "pinned " : "", plural);
+		strbuf_addf(sb, "  %zu %scounter%s", row->depth, leader->pinned ? "pinned " : "",
+			    plural);
 
 	if (hold->holder->kind == HOLD__KERNEL && hold__pid(hold) != EVENT_PID__NONE)
 		how = hold__kernel_user(hold);
@@ -259,9 +260,11 @@ static void add_advice(struct strbuf *sb, const struct conflict_request *request
 	const unsigned int processes = intlist__nr_entries(summary->processes);
 
 	if (rule == RULE__UNKNOWN)
-		strbuf_addstr(sb, "\nThe kernel does not say enough about these events to be sure.");
+		strbuf_addstr(sb,
+			      "\nThe kernel does not say enough about these events to be sure.");
 	else if (summary->possible)
-		strbuf_addstr(sb, "\nperf cannot tell whether a \"possible\" holder is in the way.");
+		strbuf_addstr(sb,
+			      "\nperf cannot tell whether a \"possible\" holder is in the way.");
 
 	if (processes && rule != RULE__UNKNOWN) {
 		strbuf_addf(sb, "\nStop %s%s.", processes > 1 ? "those processes" : "that process",
@@ -275,10 +278,11 @@ static void add_advice(struct strbuf *sb, const struct conflict_request *request
 	if (summary->watchdog)
 		strbuf_addstr(sb, "\nTo stop the watchdog: sysctl kernel.nmi_watchdog=0");
 	if (summary->kernel)
-		strbuf_addstr(sb, "\nNo process can free a kernel counter: stop or unload its user.");
+		strbuf_addstr(sb,
+			      "\nNo process can free a kernel counter: stop or unload its user.");
 	if (summary->lost) {
-		strbuf_addstr(sb, "\nOnly the opener is known. A pinned BPF object, an io_uring or a "
-				  "descriptor\nin transit can keep an event alive.");
+		strbuf_addstr(sb, "\nOnly the opener is known. A pinned BPF object, an io_uring");
+		strbuf_addstr(sb, "\nor a descriptor in transit can keep an event alive.");
 	}
 }
 
@@ -286,7 +290,7 @@ static void add_nobody(struct strbuf *sb, const struct event_set *set,
 		       const struct conflict_request *request)
 {
 	if (request->failure == FAILURE__BUSY && !request->pmu_traces && !request->exclusive_class)
-		strbuf_addstr(sb, "\nNo other perf event is known to be the cause; dmesg may say more.");
+		strbuf_addstr(sb, "\nNo other perf event is known to be the cause.");
 	else if (set->listed)
 		strbuf_addstr(sb, "\nNo holder is left; try again.");
 	else

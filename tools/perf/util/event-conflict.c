@@ -28,8 +28,8 @@ static bool covers_cpu(const struct event_info *info, int cpu)
 
 static bool shares_cpu(const struct event_info *info, const struct conflict_request *request)
 {
-	return info->cpu < 0 ||
-	       (info->cpu <= INT16_MAX && perf_cpu_map__has(request->cpus, (struct perf_cpu){ info->cpu }));
+	return info->cpu < 0 || (info->cpu <= INT16_MAX &&
+				 perf_cpu_map__has(request->cpus, (struct perf_cpu){ info->cpu }));
 }
 
 static bool is_requested_task(pid_t tid, const struct conflict_request *request)
@@ -115,9 +115,10 @@ static enum verdict judge_class(const struct live_event *event,
 static bool uses_requested_slots(const struct live_event *event,
 				 const struct conflict_request *request)
 {
-	return is_on_pmu(event, request) &&
-	       (request->bp_slots_mixed ||
-		!(event->info.bp_type & HW_BREAKPOINT_RW) == !(request->bp_type & HW_BREAKPOINT_RW));
+	const bool watches_data = event->info.bp_type & HW_BREAKPOINT_RW;
+	const bool wants_data = request->bp_type & HW_BREAKPOINT_RW;
+
+	return is_on_pmu(event, request) && (request->bp_slots_mixed || watches_data == wants_data);
 }
 
 /* Without the listing, the copy of an inherited event that is in the way cannot be seen. */
@@ -162,7 +163,8 @@ static enum verdict judge_counter(const struct live_event *event,
 		return VERDICT__NO;
 
 	if (per_task && request->tids) {
-		if (info->inherit && request->forked_by && event_info__task(info) == request->forked_by)
+		if (info->inherit && request->forked_by &&
+		    event_info__task(info) == request->forked_by)
 			return VERDICT__YES;
 		return on_requested_task(event, request);
 	}
@@ -225,7 +227,8 @@ static int counters_taken(struct event_set *set, int cpu)
 
 	event_set__for_each(set, event) {
 		if (event->verdict && covers_cpu(&event->info, cpu))
-			taken = event->leader->info.exclusive ? whole_pmu : min(taken + 1, whole_pmu);
+			taken = event->leader->info.exclusive ? whole_pmu :
+								min(taken + 1, whole_pmu);
 	}
 	return taken;
 }

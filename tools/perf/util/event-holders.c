@@ -23,7 +23,8 @@ const char *event_listing_path(void)
 {
 	static char path[PATH_MAX];
 
-	snprintf(path, sizeof(path), "%s/perf_events", debugfs__mountpoint() ?: "/sys/kernel/debug");
+	snprintf(path, sizeof(path), "%s/perf_events",
+		 debugfs__mountpoint() ?: "/sys/kernel/debug");
 	return path;
 }
 
@@ -49,7 +50,8 @@ static FILE *open_fdinfo(struct event_set *set, const struct fd_found *where)
 	if (where->tid == where->pid)
 		snprintf(path, sizeof(path), "%d/fdinfo/%d", where->pid, where->fd);
 	else
-		snprintf(path, sizeof(path), "%d/task/%d/fdinfo/%d", where->pid, where->tid, where->fd);
+		snprintf(path, sizeof(path), "%d/task/%d/fdinfo/%d", where->pid, where->tid,
+			 where->fd);
 
 	fd = openat(set->walk.proc_fd, path, O_RDONLY | O_CLOEXEC);
 	if (fd >= 0)
@@ -101,7 +103,8 @@ static void found_reference(struct event_set *set, const struct fd_found *where,
 	struct live_event *event;
 
 	if (!set->listed) {
-		add_holder(set, event_set__add(set, info), kinds[where->kind], where->pid, where->fd);
+		add_holder(set, event_set__add(set, info), kinds[where->kind], where->pid,
+			   where->fd);
 		return;
 	}
 
@@ -217,7 +220,7 @@ static struct intlist *find_unexplained_mappers(struct event_set *set)
 			for (holder = event->holders; holder; holder = holder->next)
 				intlist__add(search.explained, holder->pid);
 		}
-		proc__for_each_pid(set->walk.proc_fd, ".", check_mappings, &search);
+		proc__walk_pids(set->walk.proc_fd, ".", check_mappings, &search);
 	}
 	intlist__delete(search.explained);
 	return search.found;
@@ -260,7 +263,8 @@ static void find_mappings(struct event_set *set)
 	event_set__for_each(set, event) {
 		const pid_t opener = event->info.opener;
 
-		if (!checked || !event->searched || !event->info.mapped || is_held_by(event, opener))
+		if (!checked || !event->searched || !event->info.mapped ||
+		    is_held_by(event, opener))
 			continue;
 
 		/* A mapping is not inherited, so it is most likely the opener's. */

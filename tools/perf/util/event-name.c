@@ -130,7 +130,8 @@ struct term_printer {
 
 static void print_term(struct term_printer *printer, const char *name, u64 value)
 {
-	printer->len += scnprintf(printer->text + printer->len, sizeof(printer->text) - printer->len,
+	printer->len += scnprintf(printer->text + printer->len,
+				  sizeof(printer->text) - printer->len,
 				  value < 10 ? "%s%s=%" PRIu64 : "%s%s=%#" PRIx64,
 				  printer->len ? "," : "", name, value);
 }
@@ -153,7 +154,8 @@ static int print_format(void *data, const char *name, int word, const unsigned l
 	return 0;
 }
 
-static size_t print_terms(const struct event_info *info, struct perf_pmu *pmu, char *buf, size_t size)
+static size_t print_terms(const struct event_info *info, struct perf_pmu *pmu, char *buf,
+			  size_t size)
 {
 	static const char *const words[] = { "config", "config1", "config2", "config3", "config4" };
 	struct term_printer printer = {};

@@ -103,7 +103,8 @@ static void add_own_knowledge(struct event_set *set, struct evsel *evsel, enum f
 		if (info->detail == EVENT_DETAIL__FULL)
 			continue;
 		if (info->detail == EVENT_DETAIL__TYPE && failure == FAILURE__BUSY)
-			info->exclusive_class = class_of_pmu(perf_pmus__find_by_type(info->pmu_type));
+			info->exclusive_class =
+				class_of_pmu(perf_pmus__find_by_type(info->pmu_type));
 		if (is_own(event) && !conflicts_with_itself)
 			event->kinship = KINSHIP__SAME_GROUP;
 	}
@@ -205,7 +206,8 @@ const char *evsel__explain_open_error(struct evsel *evsel, int err)
 		if (evsel->core.fd)
 			perf_evsel__close_fd(&evsel->core);
 		evsel->blocked = true;
-		evsel->reason = describe_refusal(evsel, pmu, no_slot ? FAILURE__NO_SLOT : FAILURE__BUSY);
+		evsel->reason =
+			describe_refusal(evsel, pmu, no_slot ? FAILURE__NO_SLOT : FAILURE__BUSY);
 	}
 	errno = saved_errno;
 	return evsel->reason;
@@ -436,7 +438,8 @@ char *evlist__take_reasons(struct evlist *evlist, const char *heading)
 		strbuf_addf(&sb, "%s%s", sb.len ? "\n" : "", heading);
 		other = evsel;
 		list_for_each_entry_from(other, &evlist__core(evlist)->entries, core.node) {
-			if (!other->reason || other->reason_shown || strcmp(other->reason, evsel->reason))
+			if (!other->reason || other->reason_shown ||
+			    strcmp(other->reason, evsel->reason))
 				continue;
 			strbuf_addf(&sb, "%s %s", other == evsel ? "" : ",", evsel__name(other));
 			other->reason_shown = true;

@@ -29,6 +29,12 @@
 #define MAX_THREADS	8
 #define TABLE_END	(-1)
 
+static const char *const links[] = {
+	[FD_KIND__PERF_EVENT]	= "anon_inode:[perf_event]",
+	[FD_KIND__BPF_MAP]	= "anon_inode:bpf-map",
+	[FD_KIND__BPF_LINK]	= "anon_inode:bpf_link",
+};
+
 /* A table with more than one range. */
 struct fd_table {
 	struct list_head node;
@@ -55,7 +61,7 @@ void fd_walk__note_error(struct fd_walk *walk, int err)
 }
 
 /* Call @fn for each numbered entry of a directory until it returns false. Returns an errno. */
-int proc__for_each_pid(int dir_fd, const char *path, bool (*fn)(pid_t pid, void *data), void *data)
+int proc__walk_pids(int dir_fd, const char *path, pid_fn fn, void *data)
 {
 	const struct io_dirent64 *entry;
 	struct io_dir dir;
@@ -75,11 +81,6 @@ int proc__for_each_pid(int dir_fd, const char *path, bool (*fn)(pid_t pid, void 
 static int check_fd(struct walker *walker, const struct fd_table *table, int dir_fd,
 		    const char *name)
 {
-	static const char *const links[] = {
-		[FD_KIND__PERF_EVENT]	= "anon_inode:[perf_event]",
-		[FD_KIND__BPF_MAP]	= "anon_inode:bpf-map",
-		[FD_KIND__BPF_LINK]	= "anon_inode:bpf_link",
-	};
 	char link[32];
 	const ssize_t len = readlinkat(dir_fd, name, link, sizeof(link) - 1);
 
@@ -182,7 +183,7 @@ static int start_table(struct walker *walker, pid_t pid, pid_t tid)
 
 	table = malloc(sizeof(*table));
 	if (!table)
-		return ENOMEM;
+		return errno;
 	*table = first;
 	table->next = range.next;
 	list_add_tail(&table->node, &walker->tables);
@@ -220,6 +221,7 @@ static bool start_process(pid_t pid, void *data)
 {
 	struct process process = { .walker = data, .pid = pid };
 	struct walker *walker = data;
+	const int proc_fd = walker->walk->proc_fd;
 	struct stat task_dir;
 	char path[32];
 
@@ -230,9 +232,9 @@ static bool start_process(pid_t pid, void *data)
 
 	/* The directory has a link for each thread, and two of its own. */
 	snprintf(path, sizeof(path), "%d/task", pid);
-	if (!fstatat(walker->walk->proc_fd, path, &task_dir, 0) && task_dir.st_nlink > 3)
-		fd_walk__note_error(walker->walk, proc__for_each_pid(walker->walk->proc_fd, path,
-								     start_thread, &process));
+	if (!fstatat(proc_fd, path, &task_dir, 0) && task_dir.st_nlink > 3)
+		fd_walk__note_error(walker->walk,
+				    proc__walk_pids(proc_fd, path, start_thread, &process));
 
 	fd_walk__note_error(walker->walk, process.err);
 	return !walker->stopped;
@@ -304,7 +306,8 @@ void fd_walk__run(struct fd_walk *walk, struct intlist *first)
 	}
 	walker.done = first;
 	if (!walker.stopped)
-		fd_walk__note_error(walk, proc__for_each_pid(walk->proc_fd, ".", start_process, &walker));
+		fd_walk__note_error(walk,
+				    proc__walk_pids(walk->proc_fd, ".", start_process, &walker));
 	finish_tables_in_parallel(&walker);
 	mutex_destroy(&walker.lock);
 }

@@ -36,6 +36,8 @@ struct fd_walk {
 
 void fd_walk__run(struct fd_walk *walk, struct intlist *first);
 void fd_walk__note_error(struct fd_walk *walk, int err);
-int proc__for_each_pid(int dir_fd, const char *path, bool (*fn)(pid_t pid, void *data), void *data);
+
+typedef bool (*pid_fn)(pid_t pid, void *data);
+int proc__walk_pids(int dir_fd, const char *path, pid_fn fn, void *data);
 
 #endif /* __PERF_FD_WALK_H */

@@ -102,7 +102,8 @@ static int compare_names(const struct hold *a, const struct hold *b)
 			ret = ret ?: order(x->config[word], y->config[word]);
 	}
 	return ret ?: order(x->bp_type, y->bp_type) ?: order(x->precise_ip, y->precise_ip) ?:
-	       order(x->exclude_user, y->exclude_user) ?: order(x->exclude_kernel, y->exclude_kernel);
+	       order(x->exclude_user, y->exclude_user) ?:
+	       order(x->exclude_kernel, y->exclude_kernel);
 }
 
 bool hold__is_same_event(const struct hold *a, const struct hold *b)
@@ -172,7 +173,8 @@ int holder_rows__init(struct holder_rows *rows, struct event_set *set, enum row_
 		return -ENOMEM;
 
 	event_set__for_each(set, event) {
-		for (holder = event->root->holders; holder && event->verdict; holder = holder->next) {
+		for (holder = event->root->holders; holder && event->verdict;
+		     holder = holder->next) {
 			rows->holds[rows->nr_holds++] = (struct hold) {
 				holder, event, event_info__pmu_name(&event->root->info)
 			};

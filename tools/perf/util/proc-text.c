@@ -152,7 +152,8 @@ char *proc__command(int proc_fd, pid_t pid, size_t max_len)
 	char *command;
 
 	if (job && job->len)
-		command = printable_text(job->bytes, job->len, min(max_len, sizeof(job->bytes) - 1));
+		command =
+			printable_text(job->bytes, job->len, min(max_len, sizeof(job->bytes) - 1));
 	else
 		command = proc__comm(proc_fd, pid);
 	timed_read__put(job);

@@ -122,7 +122,8 @@ static void add_holder_cells(struct strbuf *cells, const struct who_printer *pri
 	else if (pid == EVENT_PID__GONE)
 		strbuf_addstr(&cells[COLUMN_COMMAND], "(exited)");
 	else
-		strbuf_addf(&cells[COLUMN_COMMAND], user ? "%s [%s]" : "%s", printer->comm ?: "?", user);
+		strbuf_addf(&cells[COLUMN_COMMAND], user ? "%s [%s]" : "%s", printer->comm ?: "?",
+			    user);
 }
 
 static void add_place_cells(struct strbuf *cells, const struct holder_row *row, const char *cgroup)
@@ -143,7 +144,8 @@ static void add_place_cells(struct strbuf *cells, const struct holder_row *row, 
 	if (!event_info__has_target(info))
 		strbuf_addstr(&cells[COLUMN_TARGET], cgroup ?: "all");
 	else if (intlist__empty(row->tids))
-		strbuf_addstr(&cells[COLUMN_TARGET], info->target == EVENT_PID__GONE ? "exited" : "task");
+		strbuf_addstr(&cells[COLUMN_TARGET],
+			      info->target == EVENT_PID__GONE ? "exited" : "task");
 	strbuf_add_ranges(&cells[COLUMN_TARGET], row->tids, MAX_RANGES);
 
 	strbuf_addstr(&cells[COLUMN_STATE], event_state__name(row->state));
@@ -155,7 +157,8 @@ static void print_table_row(struct who_printer *printer, const struct holder_row
 	const unsigned int row_has = row_flags(row);
 	struct strbuf cells[NR_COLUMNS];
 	const char *texts[NR_COLUMNS] = {
-		printer->per_fd ? "PID/FD" : "PID", "COMMAND", "EVENT", "CPUS", "TARGET", "FLAGS", "STATE"
+		printer->per_fd ? "PID/FD" : "PID",
+		"COMMAND", "EVENT", "CPUS", "TARGET", "FLAGS", "STATE",
 	};
 
 	if (!printer->nr_rows)
@@ -207,7 +210,10 @@ static void print_json_details(const struct holder_row *row, const char *cgroup)
 	const unsigned int row_has = row_flags(row);
 	const char *separator = "";
 
-	print_json_string("scope", event_info__has_target(info) ? "task" : cgroup ? "cgroup" : "cpu");
+	if (event_info__has_target(info))
+		print_json_string("scope", "task");
+	else
+		print_json_string("scope", cgroup ? "cgroup" : "cpu");
 	print_json_numbers("cpus", row->cpus);
 	print_json_numbers("tids", row->tids);
 	print_json_string("cgroup", cgroup);
@@ -237,7 +243,8 @@ static void print_json_row(const struct who_printer *printer, const struct holde
 	const struct hold *hold = row->holds;
 	const struct event_info *info = &hold->event->info;
 
-	printf("%s\n  {\"held_by\": \"%s\"", printer->nr_rows ? "," : "", held_by[hold->holder->kind]);
+	printf("%s\n  {\"held_by\": \"%s\"", printer->nr_rows ? "," : "",
+	       held_by[hold->holder->kind]);
 	if (hold__pid(hold) > 0)
 		printf(", \"pid\": %d", hold__pid(hold));
 	print_json_string("comm", printer->comm);
@@ -311,14 +318,15 @@ static void print_legend(unsigned int used)
 
 void who_printer__finish(struct who_printer *printer, const struct event_set *set)
 {
-	const char *notes[] = {
+	const char *const notes[] = {
 		event_set__blind_spot(set),
 		printer->lacks_detail ? "The kernel does not describe some events in full." : NULL,
 	};
 	const char *separator = "";
 
 	if (printer->json)
-		printf("\n], \"partial\": %s, \"notes\": [", notes[0] || notes[1] ? "true" : "false");
+		printf("\n], \"partial\": %s, \"notes\": [",
+		       notes[0] || notes[1] ? "true" : "false");
 	else if (!printer->nr_rows)
 		puts("No perf events found.");
 	else

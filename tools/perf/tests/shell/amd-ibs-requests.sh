@@ -25,7 +25,7 @@ samples()
 	shift
 	run "$@" -o "$data" -B -N -- "${workload[@]}"
 	[ "$status" = 0 ] || { fail "$*"; return; }
-	[ "$(grep -c 'filtered by privilege level in software' <<<"$out")" -le 1 ] ||
+	[ "$(grep -c 'filtered by privilege in software' <<<"$out")" -le 1 ] ||
 		fail "the note is repeated"
 	out=$(perf script -i "$data" -G -F ip | awk '{ print length($1) == 16 ? "K" : "U" }' |
 	      sort -u | tr -d '\n')

@@ -79,7 +79,8 @@ TEST_F(caps, EXTENDED_REGS)
 {
 #ifdef __x86_64__
 	EXPECT_EFFECT("EXTENDED_REGS", 0, -EOPNOTSUPP, .sample_period = 1000,
-		      .sample_type = PERF_SAMPLE_REGS_INTR, .sample_regs_intr = 3ULL << PERF_REG_X86_XMM0);
+		      .sample_type = PERF_SAMPLE_REGS_INTR,
+		      .sample_regs_intr = 3ULL << PERF_REG_X86_XMM0);
 #else
 	SKIP(return, "written for x86-64");
 #endif

@@ -157,7 +157,8 @@ TEST(cgroup)
 {
 	char path[64];
 	const int cgroup = make_cgroup(path);
-	const int fd = open_member(software_event(), cgroup, sched_getcpu(), -1, PERF_FLAG_PID_CGROUP);
+	const int fd =
+		open_member(software_event(), cgroup, sched_getcpu(), -1, PERF_FLAG_PID_CGROUP);
 	struct stat st;
 
 	fstat(cgroup, &st);
@@ -289,8 +290,10 @@ TEST(exclusive_pmu_and_classes)
 {
 	const struct perf_event_attr bts = { .type = pmu_type("intel_bts"), .disabled = 1 };
 	const struct perf_event_attr lbr = {
-		.sample_period = 1000000, .disabled = 1,
-		.sample_type = PERF_SAMPLE_BRANCH_STACK, .branch_sample_type = PERF_SAMPLE_BRANCH_ANY,
+		.sample_period = 1000000,
+		.disabled = 1,
+		.sample_type = PERF_SAMPLE_BRANCH_STACK,
+		.branch_sample_type = PERF_SAMPLE_BRANCH_ANY,
 	};
 	int fd;
 
@@ -333,7 +336,8 @@ static uint64_t kernel_address(void)
 	return address;
 }
 
-static void check_hidden(struct __test_metadata *_metadata, int fd, const char *key, uint64_t address)
+static void check_hidden(struct __test_metadata *_metadata, int fd, const char *key,
+			 uint64_t address)
 {
 	EXPECT_EQ(address, (uint64_t)number_of(fd, key));
 	ASSERT_EQ(0, setuid(NOBODY));
@@ -360,7 +364,8 @@ TEST(breakpoint_addresses)
 
 TEST(kprobe_addresses)
 {
-	struct perf_event_attr attr = { .type = pmu_type("kprobe"), .kprobe_addr = kernel_address() };
+	struct perf_event_attr attr = { .type = pmu_type("kprobe"),
+					.kprobe_addr = kernel_address() };
 	int by_address, by_name;
 
 	NEED_ROOT();

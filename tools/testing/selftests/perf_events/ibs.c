@@ -4,14 +4,13 @@
 #define _GNU_SOURCE
 #endif
 #include <pthread.h>
+#include <linux/const.h>
 
 #include "../kselftest_harness.h"
 #include "ibs_helpers.h"
 
 #define WORK_MS		150
 #define WORKLOAD_ARG	"--be-the-workload"
-
-extern const char __start_hot_text[], __stop_hot_text[];
 
 static __attribute__((noinline, section("hot_text"))) void hot_function(void)
 {
@@ -35,7 +34,7 @@ struct report {
 
 static struct report own_report(void)
 {
-	return (struct report) { getpid(), (uintptr_t)__start_hot_text, (uintptr_t)__stop_hot_text };
+	return (struct report){ getpid(), (uintptr_t)__start_hot_text, (uintptr_t)__stop_hot_text };
 }
 
 static int run_workload(void)
@@ -211,6 +210,7 @@ TEST_F(task, cgroup)
 /* Each context switch stops and starts IBS, while another counter raises NMIs too. */
 TEST(context_switch_storm)
 {
+	const struct perf_event_attr cycles = { .sample_period = 500000 };
 	struct perf_event_attr attr = ibs_event("ibs_op");
 	const struct ip_sample *sample;
 	int own = 0, foreign = 0;
@@ -220,7 +220,7 @@ TEST(context_switch_storm)
 	NEED_IBS();
 	attr.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID;
 	attr.sample_period = 0x4000;
-	ASSERT_GE(open_event((struct perf_event_attr){ .sample_period = 500000 }, -1, sched_getcpu()), 0);
+	ASSERT_GE(open_event(cycles, -1, sched_getcpu()), 0);
 
 	other = fork();
 	ASSERT_TRUE(ring_open(&ring, open_event(attr, 0, -1)));
@@ -347,7 +347,7 @@ struct raw_fetch_sample {
 	uint64_t control, linear, physical;
 };
 
-#define FETCH_PHYSICAL_VALID	(1ULL << 52)
+#define FETCH_PHYSICAL_VALID	_BITULL(52)
 
 TEST(children_inherit_privilege)
 {

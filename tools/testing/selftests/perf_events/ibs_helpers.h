@@ -21,6 +21,9 @@ static inline struct perf_event_attr ibs_event(const char *pmu)
 	return (struct perf_event_attr) { .type = pmu_type(pmu), .sample_period = IBS_PERIOD };
 }
 
+/* The linker defines these for the section "hot_text". */
+extern const char __start_hot_text[], __stop_hot_text[];
+
 struct ring {
 	int fd;
 	struct perf_event_mmap_page *page;

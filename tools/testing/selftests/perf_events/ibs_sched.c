@@ -33,8 +33,10 @@ static enum share share_of(int fd)
 
 static struct perf_event_attr counter(void)
 {
-	return (struct perf_event_attr) {
-		.type = PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_INSTRUCTIONS, .read_format = TIMES,
+	return (struct perf_event_attr){
+		.type = PERF_TYPE_HARDWARE,
+		.config = PERF_COUNT_HW_INSTRUCTIONS,
+		.read_format = TIMES,
 	};
 }
 
@@ -84,12 +86,12 @@ FIXTURE_TEARDOWN(sched)
 {
 }
 
-static int join(FIXTURE_DATA(sched) *self, int leader, struct perf_event_attr attr)
+static int join(FIXTURE_DATA(sched) * self, int leader, struct perf_event_attr attr)
 {
 	return open_member(attr, self->pid, self->cpu, leader, 0);
 }
 
-static int start(FIXTURE_DATA(sched) *self, struct perf_event_attr attr)
+static int start(FIXTURE_DATA(sched) * self, struct perf_event_attr attr)
 {
 	return join(self, -1, attr);
 }
@@ -155,7 +157,7 @@ TEST_F(sched, pinned_failure_within_one_pass)
 }
 
 /* A group that needs every counter, which it cannot have while one is pinned. */
-static int start_group_that_never_fits(FIXTURE_DATA(sched) *self)
+static int start_group_that_never_fits(FIXTURE_DATA(sched) * self)
 {
 	struct perf_event_attr attr = counter();
 	int leader;

@@ -33,7 +33,7 @@ FIXTURE_TEARDOWN(listing)
 	free(self->text);
 }
 
-static const char *read_listing(FIXTURE_DATA(listing) *self)
+static const char *read_listing(FIXTURE_DATA(listing) * self)
 {
 	FILE *file = fopen(LISTING, "r");
 	const bool empty = !file || getdelim(&self->text, &self->size, '\0', file) < 0;
@@ -51,7 +51,7 @@ static const char *find_record(const char *text, const char *key, int64_t value)
 	return text;
 }
 
-static const char *record_of(FIXTURE_DATA(listing) *self, int64_t id)
+static const char *record_of(FIXTURE_DATA(listing) * self, int64_t id)
 {
 	return find_record(read_listing(self), "id", id);
 }
@@ -170,7 +170,8 @@ TEST_F(listing, walk_survives_closing)
 
 		for (int i = 0; i < KEPT; i++) {
 			kept[i] = open_event(software_event(), 0, -1);
-			churned[i] = open_event(user_event(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY), 0, -1);
+			churned[i] = open_event(user_event(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY),
+						0, -1);
 		}
 		churner = fork();
 		for (int i = 0; i < KEPT; i++) {
@@ -186,7 +187,8 @@ TEST_F(listing, walk_survives_closing)
 
 			for (seen = 0; *text; text = strstr(text, "\n\n") + 2) {
 				seen += number_in(text, "opener") == getpid() &&
-					number_in(text, "perf_event_attr.config") == PERF_COUNT_SW_PAGE_FAULTS;
+					number_in(text, "perf_event_attr.config") ==
+						PERF_COUNT_SW_PAGE_FAULTS;
 			}
 			ASSERT_EQ(KEPT, seen);
 		} while (!waitpid(churner, NULL, WNOHANG));

@@ -19,13 +19,15 @@
 #include "util/pmu.h"
 #include "util/pmus.h"
 
-#define COMMON	.present = true, .cnt_ctl = true, .long_count = true, .paranoid = 2, .max_freq = 100000
+#define COMMON \
+	.present = true, .cnt_ctl = true, .long_count = true, .paranoid = 2, .max_freq = 100000
 
 static const struct ibs_caps old_kernel = { COMMON, .per_task = IBS_ANSWER__NO };
 static const struct ibs_caps newest = {
 	COMMON, .per_task = IBS_ANSWER__YES, .swfilt = true, .hw_filter = true, .min_period = true,
 	.l3missonly = true, .ldlat = true, .fetchlat = true, .strmst = true, .core_branches = true,
 };
+
 static const struct ibs_caps firmware_off = {}, guest = { .in_vm = true };
 
 #define SAMPLING	.freq = 1, .sample_freq = 4000
@@ -40,14 +42,19 @@ static const struct {
 	const char *expected[4];	/* none: it is accepted */
 } cases[] = {
 	{ &newest, { .attr = { SAMPLING, .exclude_kernel = 1 } }, { NULL } },
-	{ &newest, { .attr = { SAMPLING, .config1 = 2000 }, .unit = IBS_UNIT__FETCH, ROOT },
+	{ &newest,
+	  { .attr = { SAMPLING, .config1 = 2000 }, .unit = IBS_UNIT__FETCH, ROOT },
 	  { "from 128 to 1920", "Try: perf record -e ibs_fetch/fetchlat=1920/" } },
-	{ &newest, { PRECISE(2, .sample_type = PERF_SAMPLE_BRANCH_STACK), ROOT },
+	{ &newest,
+	  { PRECISE(2, .sample_type = PERF_SAMPLE_BRANCH_STACK), ROOT },
 	  { "means IBS", "the core PMU has" } },
-	{ &newest, { .attr = { SAMPLING, .sample_type = PERF_SAMPLE_PHYS_ADDR }, .cpu_wide = true },
+	{ &newest,
+	  { .attr = { SAMPLING, .sample_type = PERF_SAMPLE_PHYS_ADDR }, .cpu_wide = true },
 	  { "whole CPUs", "Sampling the kernel", "Physical", "Try: sudo perf record -a" } },
-	{ &old_kernel, { PRECISE(3, .exclude_kernel = 1) },
-	  { "levels 1 and 2", "Linux 6.14", "Linux 6.2", "Try: sudo perf record -a -e cycles:pp" } },
+	{ &old_kernel,
+	  { PRECISE(3, .exclude_kernel = 1) },
+	  { "levels 1 and 2", "Linux 6.14", "Linux 6.2",
+	    "Try: sudo perf record -a -e cycles:pp" } },
 	{ &old_kernel, { .attr = { .sample_period = 16 }, .cpu_wide = true, ROOT }, { NULL } },
 	{ &firmware_off, { PRECISE(1) }, { "firmware" } },
 	{ &guest, { PRECISE(1) }, { "virtual machine" } },
@@ -60,7 +67,8 @@ static int test__table(struct test_suite *test __maybe_unused, int subtest __may
 		char *text = ibs_rules__explain(&request, cases[i].caps, "event");
 		bool ok = !text == !cases[i].expected[0];
 
-		for (size_t j = 0; ok && j < ARRAY_SIZE(cases[i].expected) && cases[i].expected[j]; j++)
+		for (size_t j = 0; ok && j < ARRAY_SIZE(cases[i].expected) && cases[i].expected[j];
+		     j++)
 			ok = strstr(text, cases[i].expected[j]);
 		pr_debug("case %zu: %s\n", i, text ?: "accepted");
 		free(text);
@@ -88,13 +96,14 @@ static void choose_event(struct ibs_request *r, unsigned int *seed)
 	struct perf_event_attr *attr = &r->attr;
 
 	if (r->unit != IBS_UNIT__PRECISE) {
-		attr->type = perf_pmus__find(r->unit == IBS_UNIT__OP ? "ibs_op" : "ibs_fetch")->type;
+		attr->type =
+			perf_pmus__find(r->unit == IBS_UNIT__OP ? "ibs_op" : "ibs_fetch")->type;
 		attr->precise_ip = rand_r(seed) % 4;
 		if (rarely(seed))
 			attr->config = BIT_ULL(rand_r(seed) % 64);
 		if (rarely(seed))
-			attr->config |= ONE_OF(seed, 1, 8, 9, 0x1000, BIT(16), BIT(19), BIT(20), BIT_ULL(57),
-					       BIT_ULL(59));
+			attr->config |= ONE_OF(seed, 1, 8, 9, 0x1000, BIT(16), BIT(19), BIT(20),
+					       BIT_ULL(57), BIT_ULL(59));
 		return;
 	}
 
@@ -123,7 +132,8 @@ static struct ibs_request random_request(unsigned int *seed, const struct ibs_ca
 		attr->sample_period = ONE_OF(seed, 0, 0, 1, 15, 16, 143, 144, 159, 1 << 30);
 	} else if (rand_r(seed) % 3 == 0) {
 		attr->freq = 1;
-		attr->sample_freq = rarely(seed) ? caps->max_freq + 1 : ONE_OF(seed, 1, caps->max_freq);
+		attr->sample_freq = rarely(seed) ? caps->max_freq + 1 :
+						   ONE_OF(seed, 1, caps->max_freq);
 	}
 	if (rand_r(seed) % 5 == 0)
 		attr->config1 = ONE_OF(seed, 1, 127, 128, 1920, 1921, 2048, 2049, 4095, 4096);
@@ -198,7 +208,8 @@ static int test__driver(struct test_suite *test __maybe_unused, int subtest __ma
 
 static struct test_case tests__amd_ibs_rules[] = {
 	TEST_CASE("Causes and fixes", table),
-	TEST_CASE_REASON("Random requests, with the driver as the oracle", driver, "no per-task IBS"),
+	TEST_CASE_REASON("Random requests, with the driver as the oracle", driver,
+			 "no per-task IBS"),
 	{ .name = NULL }
 };
 

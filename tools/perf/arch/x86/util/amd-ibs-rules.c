@@ -489,7 +489,8 @@ const char *ibs_rules__why_absent(const struct ibs_caps *caps)
 static void add_term(struct strbuf *sb, const char *name, u64 value)
 {
 	if (value)
-		strbuf_addf(sb, "%s%s=%" PRIu64, sb->buf[sb->len - 1] == '/' ? "" : ",", name, value);
+		strbuf_addf(sb, "%s%s=%" PRIu64, sb->buf[sb->len - 1] == '/' ? "" : ",", name,
+			    value);
 }
 
 /* swfilt is left out: perf sets that by itself. */
@@ -549,7 +550,8 @@ char *ibs_rules__explain(struct ibs_request *request, const struct ibs_caps *cap
 	const bool was_privileged = request->privileged;
 	struct strbuf sb = STRBUF_INIT;
 
-	if (!ibs_rules__kernel_refuses(request, caps) && !ibs_rules__kernel_may_ignore(request, caps))
+	if (!ibs_rules__kernel_refuses(request, caps) &&
+	    !ibs_rules__kernel_may_ignore(request, caps))
 		return NULL;
 
 	if (request->unit == IBS_UNIT__PRECISE)

@@ -53,7 +53,8 @@ struct ibs_request {
 bool ibs_rules__can_forward(const struct perf_event_attr *attr);
 bool ibs_rules__kernel_refuses(const struct ibs_request *request, const struct ibs_caps *caps);
 bool ibs_rules__kernel_may_ignore(const struct ibs_request *request, const struct ibs_caps *caps);
-char *ibs_rules__explain(struct ibs_request *request, const struct ibs_caps *caps, const char *name);
+char *ibs_rules__explain(struct ibs_request *request, const struct ibs_caps *caps,
+			 const char *name);
 const char *ibs_rules__why_absent(const struct ibs_caps *caps);
 
 /* In amd-ibs.c */

@@ -74,12 +74,14 @@ static void probe_kernel(struct ibs_caps *caps, const struct perf_pmu *op)
 
 	attr.sample_period = 0x10;
 	caps->min_period = !err && probe(&attr, /*pid=*/0, /*cpu=*/-1) == EINVAL;
-	caps->all_forbidden = caps->paranoid > 2 && probe(&harmless, /*pid=*/0, /*cpu=*/-1) == EACCES;
+	caps->all_forbidden = caps->paranoid > 2 &&
+			      probe(&harmless, /*pid=*/0, /*cpu=*/-1) == EACCES;
 }
 
 static void read_caps(struct ibs_caps *caps)
 {
-	const struct perf_pmu *op = perf_pmus__find("ibs_op"), *fetch = perf_pmus__find("ibs_fetch");
+	const struct perf_pmu *op = perf_pmus__find("ibs_op");
+	const struct perf_pmu *fetch = perf_pmus__find("ibs_fetch");
 	const struct perf_pmu *core = perf_pmus__find("cpu");
 	unsigned int eax, ebx, ecx, edx;
 	int value;
@@ -99,10 +101,12 @@ static void read_caps(struct ibs_caps *caps)
 	caps->strmst = perf_pmu__has_format(op, "strmst");
 	caps->swfilt = perf_pmu__has_format(op, "swfilt");
 	caps->fetchlat = perf_pmu__has_format(fetch, "fetchlat");
-	caps->core_branches = core && perf_pmu__scan_file(core, "caps/branches", "%d", &value) == 1 &&
-			      value;
+	caps->core_branches =
+		core && perf_pmu__scan_file(core, "caps/branches", "%d", &value) == 1 && value;
 	caps->paranoid = perf_event_paranoid();
-	caps->max_freq = sysctl__read_int("kernel/perf_event_max_sample_rate", &value) ? ~0ULL : (u64)value;
+	caps->max_freq = ~0ULL;
+	if (!sysctl__read_int("kernel/perf_event_max_sample_rate", &value))
+		caps->max_freq = value;
 	probe_kernel(caps, op);
 }
 
@@ -188,7 +192,8 @@ static struct ibs_request final_request(struct evsel *evsel, enum ibs_unit unit)
 		.bad_group = earlier_hardware_event(evsel),
 	};
 
-	if (!request.privileged && caps->paranoid > 1 && caps->swfilt && !request.attr.exclude_user) {
+	if (!request.privileged && caps->paranoid > 1 && caps->swfilt &&
+	    !request.attr.exclude_user) {
 		request.attr.exclude_kernel = 1;
 		request.attr.exclude_callchain_kernel = 1;
 	}
@@ -232,7 +237,7 @@ bool arch_evsel__open_fallback(struct evsel *evsel)
 		return false;
 
 	attr->config2 |= IBS_CONFIG2_SWFILT;
-	pr_warning_once("Note: IBS samples are filtered by privilege level in software (swfilt=1).\n");
+	pr_warning_once("Note: IBS samples are filtered by privilege in software (swfilt).\n");
 	return true;
 }
 
@@ -271,12 +276,15 @@ const char *perf_pmu__arch_why_missing(const char *pmu_name, const char *term)
 		{ "ibs_op", "mem-loads", "IBS samples loads and stores together. Drop -t." },
 		{ "ibs_op", "ldlat",
 		  "Filtering by load latency needs Zen 5 and Linux 6.15, or later. Drop ldlat." },
-		{ "ibs_op", "strmst", "This CPU or kernel cannot filter streaming stores. Drop strmst." },
+		{ "ibs_op", "strmst",
+		  "This CPU or kernel cannot filter streaming stores. Drop strmst." },
 		{ "ibs_op", "cnt_ctl", "This CPU cannot count micro-ops with IBS. Drop cnt_ctl." },
 		{ "ibs_fetch", "fetchlat",
 		  "This CPU or kernel cannot filter by fetch latency. Drop fetchlat." },
-		{ NULL, "l3missonly", "Filtering by L3 miss needs Zen 4 or later. Drop l3missonly." },
-		{ NULL, "swfilt", "Filtering by privilege needs Linux 6.14 or later. Drop swfilt." },
+		{ NULL, "l3missonly",
+		  "Filtering by L3 miss needs Zen 4 or later. Drop l3missonly." },
+		{ NULL, "swfilt",
+		  "Filtering by privilege needs Linux 6.14 or later. Drop swfilt." },
 	};
 
 	pmu_name = pmu_name ?: "ibs_op";
