@@ -26,7 +26,7 @@ data_source()
 
 	[ "$(figure 'Load HIT Remote Peer') $(figure 'Load HIT Local Peer')" = "$peers 0" ] ||
 		fail "expected $peers remote peers"
-	[ $(($(figure 'Load Local HITM') + $(figure 'Load Remote HITM'))) = $hitms ] ||
+	[ $(($(figure 'Load Local HITM') + $(figure 'Load Remote HITM'))) = "$hitms" ] ||
 		fail "expected $hitms HITMs"
 
 	if [ "$peers" != 0 ]; then

@@ -13,8 +13,8 @@ sample_driver()
 	has "^  $! +perf +sample_pmu/microseconds/"
 	! rmmod sample_pmu || fail "unloaded while in use"
 
-	run perf record -a -e sample_pmu/microseconds/ -o /dev/null true
-	has "doesn't support sampling"
+	run strace -e trace=perf_event_open perf record -a -e sample_pmu/microseconds/ -o /dev/null true
+	has 'sample_freq=4000.* = -1 EOPNOTSUPP'
 	run perf stat -a -e sample_pmu/event=2/ true
 	has 'No supported events'
 
@@ -46,7 +46,7 @@ kvm()
 	# It opens only tracepoints, which nothing can keep busy, so the refusal is injected.
 	run timeout 20 strace -o /dev/null -e inject=perf_event_open:error=EBUSY perf kvm stat live
 	has 'is busy'
-	names
+	lacks PID
 }
 
 counters_overflow()

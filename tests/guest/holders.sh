@@ -7,7 +7,7 @@
 # Take all four slots of CPU 0, beside a bystander on CPU 1.
 take_slots()
 {
-	bystander=$(hold fd breakpoint 4 -1 1)
+	hold fd breakpoint 4 -1 1
 	holder=$(hold "$1" breakpoint 4 -1 0 "${@:2}")
 }
 
@@ -89,7 +89,7 @@ debugger()
 {
 	start_task
 	other=$task
-	bystander=$(hold ptrace breakpoint 4 "$other" -1)
+	hold ptrace breakpoint 4 "$other" -1
 	start_task
 	holder=$(hold ptrace breakpoint 4 "$task" -1)
 	run perf stat -p "$task" -e mem:0x2000:w true
@@ -249,7 +249,7 @@ with_ebusy() { run strace -o /dev/null -e inject=perf_event_open:error=EBUSY "$@
 
 ebusy_without_evidence()
 {
-	bystander=$(hold fd kprobe 1 -1 0)
+	hold fd kprobe 1 -1 0
 	with_ebusy perf stat -a -e kprobe/retprobe=0/ true
 	has '^No other perf event is known to be the cause'
 	names
@@ -280,7 +280,7 @@ starved_in_other_commands()
 # More events than counters, for too short a time to rotate: nobody else is at fault.
 own_multiplexing()
 {
-	bystander=$(hold fd pinned 1 -1 0)
+	hold fd pinned 1 -1 0
 	echo 5000 >/sys/bus/event_source/devices/cpu/perf_event_mux_interval_ms
 	trap 'echo 4 >/sys/bus/event_source/devices/cpu/perf_event_mux_interval_ms' EXIT
 	run perf stat -C 0 -e "$(printf 'branches,%.0s' $(seq 9))branches" true
@@ -290,7 +290,7 @@ own_multiplexing()
 
 success_scans_nothing()
 {
-	bystander=$(hold fd pinned 1 -1 0)
+	hold fd pinned 1 -1 0
 	for command in stat 'record -B -N'; do
 		# shellcheck disable=SC2086 # a list of words
 		run strace -f -e trace=%file perf $command -o /tmp/out -e cycles true

@@ -7,7 +7,7 @@
 # Stock 7.3 says which PMU an event is on.
 possible_by_pmu()
 {
-	bystander=$(hold fd software 1 -1 0)
+	hold fd software 1 -1 0
 	holder=$(hold fd intel_pt 1 -1 0)
 	run perf record -e intel_pt// -o /dev/null true
 	has "^  possible: PID $holder .*  intel_pt//\$"

@@ -1,6 +1,7 @@
 #!/bin/bash
 # AMD IBS requests work, or say why not and what to type (exclusive)
 # SPDX-License-Identifier: GPL-2.0
+# shellcheck disable=SC2317 # the cases are called through run_cases
 
 # shellcheck source=lib/holder.sh
 . "$(dirname "$0")/lib/holder.sh"

@@ -1,6 +1,7 @@
 #!/bin/bash
 # perf who tests
 # SPDX-License-Identifier: GPL-2.0
+# shellcheck disable=SC2317 # the cases are called through run_cases
 
 # shellcheck source=lib/holder.sh
 . "$(dirname "$0")/lib/holder.sh"

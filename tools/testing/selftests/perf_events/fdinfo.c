@@ -247,9 +247,10 @@ TEST(swapped_context)
 	attr.inherit = 1;
 	fd = open_event(attr, 0, -1);
 
-	for (int i = 0; i < 200 && seen == ABSENT; i++) {
+	for (int i = 0; i < 50 && seen == ABSENT; i++) {
 		child = start_sleeper();
-		usleep(1000);
+		/* Long enough for the child to fall asleep, or they would swap back. */
+		usleep(50000);
 		seen = number_of(fd, "ctx_task");
 		EXPECT_EQ(getpid(), number_of(fd, "target"));
 		end_process(child);
