@@ -88,10 +88,10 @@ ordinary_requests()
 
 	! is_restricted || levels=U
 	for event in ibs_op// ibs_fetch// cycles:pp; do
-		samples $levels perf record -e $event
-		samples $levels perf record -g -e $event
+		samples "$levels" perf record -e "$event"
+		samples "$levels" perf record -g -e "$event"
 	done
-	samples $levels perf mem record
+	samples "$levels" perf mem record
 }
 
 one_level()
@@ -168,7 +168,7 @@ terms()
 		rejected 'record -e ibs_op/l3missonly=1/' 'needs Zen 4'
 		refused 'record -e ibs_op/config=0x10000/' 'needs Zen 4'
 	fi
-	grep -qs '[1-9]' $pmus/cpu/caps/branches || refused 'record -b' 'no branch stack.* LBR'
+	grep -qs '[1-9]' "$pmus/cpu/caps/branches" || refused 'record -b' 'no branch stack.* LBR'
 }
 
 permissions()
