@@ -18,6 +18,8 @@ fail()
 	exit 1
 }
 
+skip() { echo skipped; exit 4; }
+
 has() { grep -qE -e "$1" <<<"$out" || fail "no match for: $1"; }
 lacks() { ! grep -qE -e "$1" <<<"$out" || fail "unexpected match for: $1"; }
 
@@ -35,6 +37,8 @@ check()
 	wait $! || result=$?
 	if [ $result = 0 ]; then
 		echo "ok $name"
+	elif [ $result = 4 ] && [ "$(tail -n1 "$log")" = skipped ]; then
+		echo "skip $name"
 	else
 		echo "not ok $name"
 		head -n 60 "$log" | sed 's/^/# /'

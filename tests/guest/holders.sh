@@ -264,6 +264,12 @@ other_commands()
 	names "$holder"
 	run perf trace -C 0 --no-syscalls -e mem:0x2000:w true
 	names "$holder"
+}
+
+bpf_counters()
+{
+	perf-stock stat --bpf-counters -C 0 -e cpu-clock true || skip
+	take_slots fd
 	run perf stat --bpf-counters -C 0 -e mem:0x2000:w true
 	names "$holder"
 }
@@ -302,5 +308,5 @@ success_scans_nothing()
 check_each shared passed_mapping only_the_opener in_transit debugger module watchdog \
 	inner_namespace outer_namespace inherited_copy without_privilege without_proc \
 	few_descriptors hostile_command_line stuck_or_stopped probes cgroup \
-	ebusy_without_evidence other_commands starved_in_other_commands own_multiplexing \
+	ebusy_without_evidence other_commands bpf_counters starved_in_other_commands own_multiplexing \
 	success_scans_nothing

@@ -239,23 +239,24 @@ TEST(group)
 TEST(swapped_context)
 {
 	struct perf_event_attr attr = software_event();
-	int64_t seen = ABSENT;
-	pid_t child;
-	int fd;
+	const pid_t parent = getpid();
+	bool seen = false;
 
 	ASSERT_EQ(0, pin_to_cpu(sched_getcpu()));
 	attr.inherit = 1;
-	fd = open_event(attr, 0, -1);
 
-	for (int i = 0; i < 50 && seen == ABSENT; i++) {
-		child = start_sleeper();
-		/* Long enough for the child to fall asleep, or they would swap back. */
-		usleep(50000);
-		seen = number_of(fd, "ctx_task");
-		EXPECT_EQ(getpid(), number_of(fd, "target"));
-		end_process(child);
+	/* Another task may come between the two. */
+	for (int i = 0; i < 50 && !seen; i++) {
+		const int fd = open_event(attr, 0, -1);
+		const pid_t child = fork();
+
+		if (!child)
+			_exit(number_of(fd, "ctx_task") != getpid() ||
+			      number_of(fd, "target") != parent);
+		seen = exits_cleanly(child);
+		close(fd);
 	}
-	EXPECT_EQ(child, seen);
+	EXPECT_TRUE(seen);
 }
 
 TEST(pid_namespace)

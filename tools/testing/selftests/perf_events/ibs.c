@@ -270,6 +270,26 @@ TEST(upper_bits_of_raw_max_count)
 	EXPECT_EQ(0x100000, *period);
 }
 
+/* The driver may refuse the period or raise it, but must not stop sampling. */
+TEST(period_lowered_to_one)
+{
+	const uint64_t period = 1;
+	struct ring ring;
+	int samples = 0;
+
+	NEED_IBS();
+	ASSERT_TRUE(ring_open(&ring, open_event(ibs_event("ibs_op"), -1, sched_getcpu())));
+	ioctl(ring.fd, PERF_EVENT_IOC_PERIOD, &period);
+	while (ring_next(&ring))
+		;
+	work();
+	ioctl(ring.fd, PERF_EVENT_IOC_DISABLE, 0);
+
+	while (ring_next(&ring))
+		samples++;
+	EXPECT_GT(samples, 10);
+}
+
 TEST(no_branch_stack)
 {
 	struct perf_event_attr attr = ibs_event("ibs_op");

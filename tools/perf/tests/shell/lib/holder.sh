@@ -66,7 +66,7 @@ has_pmu() { [ -d "/sys/bus/event_source/devices/$1" ]; }
 kernel_describes_events()
 {
 	# shellcheck disable=SC2016 # for the inner shell
-	perf stat -e task-clock -o /dev/null -- sh -c 'grep -qs ^pmu_name: /proc/$PPID/fdinfo/*'
+	perf stat -e faults -o /dev/null -- sh -c 'grep -qs ^pmu_name: /proc/$PPID/fdinfo/*'
 }
 
 # Run each of the given functions, with no holders left from the one before.
