@@ -17,8 +17,8 @@ show()
 		shift
 	fi
 	printf '\n%s %s\n' "$prompt" "$*"
-	"${prefix[@]}" "$@" 2>&1 </dev/null |
-		sed -E 's/ +$//; /^$|schedstat|Woken up|seconds (time|user|sys)|^Error:$/d' | head -n 16
+	"${prefix[@]}" "$@" >/tmp/shown 2>&1
+	sed -E 's/ +$//; /^$|schedstat|Woken up|seconds (time|user|sys)|^Error:$/d' /tmp/shown
 }
 
 # compare [--user] ARGUMENT...
@@ -38,6 +38,7 @@ start()
 
 	shift
 	"$@" >/dev/null 2>&1 &
+	disown
 	until grep -sA6 "^pmu_name:.$pmu" /proc/$!/fdinfo/* | grep -q 'active$'; do
 		kill -0 $! || exit
 		sleep 0.05
@@ -55,7 +56,7 @@ intel()
 	compare stat -e task-clock,intel_pt// true
 
 	heading "What the kernel says about the holder"
-	show sh -c "grep -l intel_pt /proc/$!/fdinfo/* | head -n1 | xargs tail -n +12"
+	show cat "$(grep -l intel_pt /proc/$!/fdinfo/* | head -n1)"
 }
 
 amd()
@@ -70,7 +71,7 @@ amd()
 	kill_leftovers
 
 	heading "IBS for an ordinary user"
-	compare --user mem record -B -N find /sys -name none
+	compare --user mem record -B -N find /usr -name none
 
 	heading "A request that IBS cannot meet"
 	compare record -e cycles:pppH true
