@@ -37,6 +37,7 @@ struct listing {
 
 /* Allows one walk at a time, since there is one cursor. */
 static DEFINE_MUTEX(walk_mutex);
+static bool walking;
 
 /*
  * The listed event at which the walk goes on. It changes only under the
@@ -71,9 +72,12 @@ static void move_cursor(struct pmu *pmu, struct list_head *after)
  */
 void perf_listing_del(struct perf_event *event, struct pmu *pmu)
 {
-	if (pmu) {
+	/* Either a walk skips the event, or it is seen here. Pairs with copy_all(). */
+	smp_store_mb(event->listing.listed, false);
+
+	/* If a walk has just ended, its reads must come before the freeing. */
+	if (smp_load_acquire(&walking) && pmu) {
 		spin_lock(&pmu->events_lock);
-		event->listing.listed = false;
 		if (READ_ONCE(cursor) == event)
 			move_cursor(pmu, &event->pmu_list);
 		spin_unlock(&pmu->events_lock);
@@ -162,6 +166,23 @@ static int copy_pmu(struct pmu *pmu, void *data)
 	return err;
 }
 
+static int copy_all(struct listing *listing)
+{
+	int err = mutex_lock_killable(&walk_mutex);
+
+	if (err)
+		return err;
+
+	/* Pairs with perf_listing_del(), which takes no lock unless there is a walk. */
+	smp_store_mb(walking, true);
+	err = perf_walk_pmus(copy_pmu, listing);
+	/* Pairs with the acquire there. */
+	smp_store_release(&walking, false);
+
+	mutex_unlock(&walk_mutex);
+	return err;
+}
+
 static void *listing_start(struct seq_file *m, loff_t *pos)
 {
 	struct listing *listing = m->private;
@@ -236,11 +257,7 @@ static int listing_open(struct inode *inode, struct file *file)
 	if (!listing)
 		return -ENOMEM;
 
-	err = mutex_lock_killable(&walk_mutex);
-	if (!err) {
-		err = perf_walk_pmus(copy_pmu, listing);
-		mutex_unlock(&walk_mutex);
-	}
+	err = copy_all(listing);
 	if (err)
 		listing_release(inode, file);
 	return err;

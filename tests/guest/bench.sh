@@ -52,6 +52,7 @@ naming_a_holder()
 	# The usual holder: it has its events mapped, and sleeps in poll().
 	perf record -a -e intel_pt// -o /dev/null >/dev/null 2>&1 &
 	holder=$!
+	disown
 	until perf who | grep -q 'intel_pt.*active'; do :; done
 
 	printf '\n%-7s %9s %8s %8s %8s %8s %8s %8s\n' Command 'Files' 'Stock' 'Listing' faster 'vs idle' 'Walk' faster
@@ -83,7 +84,7 @@ listing_events()
 		done
 		for options in '' '--per-fd --json'; do
 			# shellcheck disable=SC2086 # a list of words
-			read -r time kib < <(busybox time -f '%e %M' perf who $options 2>&1 >/dev/null)
+			read -r time kib < <(/usr/bin/time -f '%e %M' perf who $options 2>&1 >/dev/null)
 			awk -v options="$options" -v events=$events -v time="$time" -v kib="$kib" 'BEGIN {
 				printf "%-16s %9d %8d %12.0f %8.1f\n", options ? "who -f --json" : "who",
 				       events, time * 1e3, time * 1e6 / events, kib / 1024 }'

@@ -115,23 +115,23 @@ static int read_range(struct walker *walker, const struct fd_table *table, int d
 	const long end = range->start + FDS_PER_RANGE;
 	const struct io_dirent64 *entry;
 	struct io_dir dir;
+	long fd = range->start;
 	int open_fds = 0;
 
-	/* Guessing the names saves reading the directory. */
-	if (range->full) {
-		for (long fd = range->start; fd < end; fd++) {
-			char name[24];
+	/* Guessing the names, up to the first gap, saves reading the directory. */
+	for (; range->full && fd < end; fd++) {
+		char name[24];
 
-			snprintf(name, sizeof(name), "%ld", fd);
-			range->full &= !check_fd(walker, table, dir_fd, name);
-		}
-		range->next = end;
-		return 0;
+		snprintf(name, sizeof(name), "%ld", fd);
+		range->full = !check_fd(walker, table, dir_fd, name);
 	}
+	range->next = end;
+	if (range->full)
+		return 0;
 
 	/* procfs puts descriptor N at position N + 2, after "." and "..". */
-	if (range->start)
-		lseek(dir_fd, range->start + 2, SEEK_SET);
+	if (fd)
+		lseek(dir_fd, fd + 2, SEEK_SET);
 	io_dir__init(&dir, dir_fd);
 	range->next = TABLE_END;
 	while ((entry = io_dir__readdir(&dir))) {
