@@ -42,7 +42,8 @@ static struct perf_event_attr random_attr(void)
 		attr.sample_period = attr.type > pmu_type("ibs_op") ? 0 : 0x800000;
 		break;
 	}
-	attr.inherit = rand() % 2;
+	/* Unpatched, the core can use a PMU after freeing it if a fork races with its removal. */
+	attr.inherit = rand() % 2 && attr.type != pmu_type("test_cap_EXCLUSIVE");
 	attr.pinned = rand() % 4 == 0;
 	attr.exclusive = rand() % 16 == 0;
 	attr.disabled = rand() % 2;

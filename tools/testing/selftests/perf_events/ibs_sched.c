@@ -187,10 +187,13 @@ TEST_F(sched, rotation_gets_past_a_group_that_never_fits)
 /* IBS creates the context. The group is then rolled back before the task has slept. */
 TEST_F(sched, ibs_first_then_partial_group)
 {
-	const int op = start(self, ibs("ibs_op"));
+	/* A new task, since the fixture's counter has given this one a context. */
+	const pid_t child = fork();
 
-	ASSERT_GE(op, 0);
-	EXPECT_EQ(NEVER, share_of(start_group_that_never_fits(self)));
+	if (!child)
+		_exit(start(self, ibs("ibs_op")) < 0 ||
+		      share_of(start_group_that_never_fits(self)) != NEVER);
+	EXPECT_TRUE(exits_cleanly(child));
 }
 
 TEST_F(sched, exclusive_counter)
