@@ -22,8 +22,7 @@ static bool time_is_left(void)
 static struct perf_event_attr random_attr(void)
 {
 	static long variable;
-	static const char *const pmus[] = { "ibs_op", "ibs_fetch", "sample_pmu",
-					    "test_cap_EXCLUSIVE" };
+	static const char *const pmus[] = { "ibs_op", "ibs_fetch", "sample_pmu" };
 	struct perf_event_attr attr = software_event();
 
 	switch (rand() % 5) {
@@ -42,8 +41,7 @@ static struct perf_event_attr random_attr(void)
 		attr.sample_period = attr.type > pmu_type("ibs_op") ? 0 : 0x800000;
 		break;
 	}
-	/* Unpatched, the core can use a PMU after freeing it if a fork races with its removal. */
-	attr.inherit = rand() % 2 && attr.type != pmu_type("test_cap_EXCLUSIVE");
+	attr.inherit = rand() % 2;
 	attr.pinned = rand() % 4 == 0;
 	attr.exclusive = rand() % 16 == 0;
 	attr.disabled = rand() % 2;
@@ -68,6 +66,18 @@ static int open_somewhere(pid_t child)
 		return open_member(random_attr(), rand() % 2 ? child : 0, rand() % 3 - 1, leader,
 				   0);
 	}
+}
+
+/*
+ * Its PMU is unregistered while it is open. It stays out of groups: the core
+ * leaves the software events of such a group on the PMU that it has freed.
+ */
+static void reopen_revocable(void)
+{
+	static int fd = -1;
+
+	close(fd);
+	fd = open_event(user_event(pmu_type("test_cap_EXCLUSIVE"), 0), -1, rand() % 2);
 }
 
 static void *briefly(void *unused)
@@ -118,6 +128,7 @@ static long churn(void)
 			pthread_join(thread, NULL);
 		if (rand() % 16)
 			continue;
+		reopen_revocable();
 		if (child > 0)
 			waitpid(child, NULL, 0);
 		child = fork();
