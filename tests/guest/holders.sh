@@ -268,7 +268,8 @@ other_commands()
 
 bpf_counters()
 {
-	perf-stock stat --bpf-counters -C 0 -e cpu-clock true || skip
+	run perf-stock stat --bpf-counters -C 0 -e cpu-clock true
+	[[ $out != *'Failed to load leader skeleton'* ]] || skip
 	take_slots fd
 	run perf stat --bpf-counters -C 0 -e mem:0x2000:w true
 	names "$holder"

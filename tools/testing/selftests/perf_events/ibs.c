@@ -95,19 +95,24 @@ FIXTURE_TEARDOWN(task)
 static void check_samples(struct __test_metadata *_metadata, struct ring *ring,
 			  const struct report *workload, pid_t neighbour)
 {
-	int total = 0, hot = 0, foreign = 0;
+	int user = 0, hot = 0, foreign = 0;
 	const struct ip_sample *sample;
 
 	while ((sample = ring_next(ring))) {
-		/* A cgroup is switched in the scheduler, while the last task is still current. */
-		foreign += sample->pid == neighbour && (int64_t)sample->ip > 0;
+		/*
+		 * Leave the kernel out. Its share depends on the configuration, and
+		 * it switches cgroups while the last task is still current.
+		 */
+		if ((int64_t)sample->ip < 0)
+			continue;
+		foreign += sample->pid == neighbour;
 		if (sample->pid != workload->pid)
 			continue;
-		total++;
+		user++;
 		hot += sample->ip >= workload->hot_start && sample->ip < workload->hot_stop;
 	}
-	EXPECT_GE(total, 10);
-	EXPECT_GT(hot, total / 2);
+	EXPECT_GE(user, 10);
+	EXPECT_GT(hot, user / 2);
 	EXPECT_EQ(0, foreign);
 }
 

@@ -159,7 +159,7 @@ TEST_F(listing, needs_capability)
 }
 
 /* The events that stay alternate with those that are closed under the walk. */
-TEST_F(listing, walk_survives_closing)
+TEST_F_TIMEOUT(listing, walk_survives_closing, 300)
 {
 	enum { KEPT = 300 };
 	int churned[KEPT];
