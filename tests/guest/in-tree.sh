@@ -16,6 +16,13 @@ install_sudo()
 	chmod 755 /usr/local/bin/sudo
 }
 
+# Reading kallsyms is most of each perf record, and these tests need no symbol.
+shorten_kallsyms()
+{
+	"$@" grep -E ' _(text|stext|etext|edata)$' /proc/kallsyms >/tmp/kallsyms
+	mount --bind /tmp/kallsyms /proc/kallsyms
+}
+
 for name; do
 	prefix=()
 	if [[ $name == user:* ]]; then
@@ -24,7 +31,9 @@ for name; do
 		install_sudo
 	fi
 	if [[ $name == *.sh ]]; then
+		shorten_kallsyms "${prefix[@]}"
 		check "perf test: $name${prefix:+ as user}" "${prefix[@]}" "$perf_tests/$name"
+		umount /proc/kallsyms
 	else
 		perf_test "$name" "${prefix[@]}"
 	fi
