@@ -4,25 +4,20 @@
 # shellcheck source=lib.sh
 . /tests/lib.sh
 
-# Microseconds that a command takes, the median of $runs after one to warm up.
-median()
+# timed NAME COMMAND...: add the microseconds that COMMAND takes to the times of NAME.
+timed()
 {
-	local i start
+	local start=${EPOCHREALTIME/./}
 
-	"$@" >/dev/null 2>&1
-	for ((i = 0; i < runs; i++)); do
-		start=${EPOCHREALTIME/./}
-		"$@" >/dev/null 2>&1
-		echo $((${EPOCHREALTIME/./} - start))
-	done | sort -n | sed -n "$((runs / 2 + 1))p"
+	"${@:2}" >/dev/null 2>&1
+	echo $((${EPOCHREALTIME/./} - start)) >>"/tmp/$1.times"
 }
 
-# As an ordinary user does, or root on a kernel that has only fdinfo.
-median_without_listing()
+# The median of the times of NAME, less the first, which warms up. They are then forgotten.
+median()
 {
-	umount /sys/kernel/debug
-	median "$@"
-	mount -t debugfs debug /sys/kernel/debug
+	sed 1d "/tmp/$1.times" | sort -n | sed -n "$((runs / 2 + 1))p"
+	rm "/tmp/$1.times"
 }
 
 ratio() { awk -v a="$1" -v b="$2" 'BEGIN { printf "%.2f", a / b }'; }
@@ -35,9 +30,16 @@ compare_naming()
 	shift
 	run perf "$@"
 	names "$holder"
-	stock=$(median perf-stock "$@")
-	listing=$(median perf "$@")
-	walk=$(median_without_listing perf "$@")
+	# In turns, so that a change in the host's load hits them all.
+	for _ in $(seq 0 "$runs"); do
+		timed stock perf-stock "$@"
+		timed listing perf "$@"
+		# As for an ordinary user, or root on a kernel that has only fdinfo.
+		umount /sys/kernel/debug
+		timed walk perf "$@"
+		mount -t debugfs debug /sys/kernel/debug
+	done
+	stock=$(median stock) listing=$(median listing) walk=$(median walk)
 	idle[$1]=${idle[$1]:-$listing}
 	printf '%-7s %9d %8d %8d %7sx %7sx %8d %7sx\n' "$1" "$files" $((stock / 1000)) \
 		$((listing / 1000)) "$(ratio "$stock" "$listing")" "$(ratio "$listing" "${idle[$1]}")" \
@@ -58,7 +60,7 @@ naming_a_holder()
 	printf '\n%-7s %9s %8s %8s %8s %8s %8s %8s\n' Command 'Files' 'Stock' 'Listing' faster 'vs idle' 'Walk' faster
 	printf '%-7s %9s %8s %8s %8s %8s %8s\n' '' open ms ms '' '' ms
 	for files in 0 2000 200000 1000000; do
-		runs=$((files > 2000 ? 3 : 15))
+		runs=$((files > 2000 ? 3 : 31))
 		# In processes of uneven size, the largest with half of the new files.
 		while ((open < files)); do
 			count=$((files - open > 500 ? (files - open) / 2 : files - open))
@@ -101,8 +103,11 @@ successful_runs()
 	for command in stat 'record -B -N --no-bpf-event'; do
 		# shellcheck disable=SC2086 # a list of words
 		set -- $command -e cycles -o /dev/null true
-		stock=$(median taskset -c 0 perf-stock "$@")
-		ours=$(median taskset -c 0 perf "$@")
+		for _ in $(seq 0 $runs); do
+			timed stock taskset -c 0 perf-stock "$@"
+			timed ours taskset -c 0 perf "$@"
+		done
+		stock=$(median stock) ours=$(median ours)
 		awk -v name="perf $1 that succeeds" -v a="$stock" -v b="$ours" 'BEGIN {
 			printf "%-28s %12d %12d %+7.2f%%\n", name, a * 1000, b * 1000, 100 * (b - a) / a }'
 	done

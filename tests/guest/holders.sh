@@ -262,6 +262,8 @@ other_commands()
 	names "$holder"
 	run timeout 20 perf top --stdio -C 0 -e mem:0x2000:w
 	names "$holder"
+	run in-terminal "PID $holder " perf top --tui -C 0 -e mem:0x2000:w
+	[ "$status" = 0 ] || fail "the TUI did not name the holder"
 	run perf trace -C 0 --no-syscalls -e mem:0x2000:w true
 	names "$holder"
 }
@@ -282,6 +284,8 @@ starved_in_other_commands()
 	names "$holder"
 	run bash -c '(sleep 3; echo q) | timeout 20 perf top --stdio -d 1 -C 0 -e branches'
 	has "PID $holder "
+	run in-terminal "PID $holder " perf top --tui -C 0 -e branches
+	[ "$status" = 0 ] || fail "the TUI did not name the holder"
 }
 
 # More events than counters, for too short a time to rotate: nobody else is at fault.

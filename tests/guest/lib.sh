@@ -40,10 +40,9 @@ after_each_check() { kill_leftovers; }
 # harness PROGRAM [ARGUMENT]...: report the tests of a kselftest_harness.h program.
 harness()
 {
-	local name
+	local name=$1
 
-	name=$(basename "$1")
-	"$@" 2>&1 | tee /tmp/harness.log | awk -v name="$name" '
+	PATH=/kselftest/perf_events:$PATH "$@" 2>&1 | tee /tmp/harness.log | awk -v name="$name" '
 		/^# +RUN / { test = $3; diagnostics = ""; next }
 		/^ok .*# SKIP/ { print "skip " name ": " test; next }
 		/^ok / { print "ok " name ": " test; next }

@@ -6,7 +6,10 @@
 
 program=$1
 shift
-results=$(/tests/selftests.sh "$program")
+# The others may crash this kernel.
+only=()
+for name; do only+=(-r "$name" -r "global.$name"); done
+results=$(harness "$program" "${only[@]}")
 for name; do
 	if grep -qE "^not ok $program: (global\\.)?$name\$" <<<"$results"; then
 		echo "ok fails unpatched: $program: $name"

@@ -6,5 +6,5 @@
 
 for name; do
 	[ "$name" != caps ] || insmod /modules/test_perf_caps.ko
-	harness "$(PATH=/kselftest/perf_events:$PATH command -v "$name")"
+	harness "$name"
 done

@@ -26,14 +26,18 @@ cycle_cgroup()
 	rmdir /sys/fs/cgroup/stress
 }
 
-# The sample cannot be unloaded while it has events. The test PMUs have theirs revoked.
+# A module stays while it has events, except test_perf_caps, which has them revoked.
 cycle_pmus()
 {
-	insmod /modules/sample_pmu.ko 2>/dev/null || true
-	insmod /modules/test_perf_caps.ko
+	local module
+
+	for module in /modules/*_{pmu,caps}.ko; do
+		insmod "$module" 2>/dev/null || true
+	done
 	sleep 2
-	rmmod test_perf_caps
-	rmmod sample_pmu 2>/dev/null || true
+	for module in /modules/*_{pmu,caps}.ko; do
+		! rmmod "$module" 2>/dev/null || echo "$module" >>/tmp/unloaded
+	done
 }
 
 who_is_valid() { perf who --json | jq -e .events >/dev/null; }
@@ -47,13 +51,14 @@ races()
 	stress "$seconds" >/tmp/stress.log &
 	workers+=($!)
 	for worker in who_is_valid cycle_cpu cycle_cgroup cycle_pmus; do
-		[ $worker != cycle_pmus ] || [ -e /modules/test_perf_caps.ko ] || continue
 		repeat $worker &
 		workers+=($!)
 	done
 	for worker in "${workers[@]}"; do
 		wait "$worker"
 	done
+	echo "$(wc -l </tmp/unloaded) PMU modules unloaded" >>/tmp/stress.log
+	[ -s /tmp/unloaded ]
 }
 
 nothing_leaked()

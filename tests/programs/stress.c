@@ -22,7 +22,9 @@ static bool time_is_left(void)
 static struct perf_event_attr random_attr(void)
 {
 	static long variable;
-	static const char *const pmus[] = { "ibs_op", "ibs_fetch", "sample_pmu" };
+	static const char *const pmus[] = {
+		"ibs_op", "ibs_fetch", "sample_pmu", "removable", "test_cap_NONE", "test_cap_EXCLUSIVE",
+	};
 	struct perf_event_attr attr = software_event();
 
 	switch (rand() % 5) {
@@ -66,18 +68,6 @@ static int open_somewhere(pid_t child)
 		return open_member(random_attr(), rand() % 2 ? child : 0, rand() % 3 - 1, leader,
 				   0);
 	}
-}
-
-/*
- * Its PMU is unregistered while it is open. It stays out of groups: the core
- * leaves the software events of such a group on the PMU that it has freed.
- */
-static void reopen_revocable(void)
-{
-	static int fd = -1;
-
-	close(fd);
-	fd = open_event(user_event(pmu_type("test_cap_EXCLUSIVE"), 0), -1, rand() % 2);
 }
 
 static void *briefly(void *unused)
@@ -128,7 +118,6 @@ static long churn(void)
 			pthread_join(thread, NULL);
 		if (rand() % 16)
 			continue;
-		reopen_revocable();
 		if (child > 0)
 			waitpid(child, NULL, 0);
 		child = fork();

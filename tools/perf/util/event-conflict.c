@@ -145,7 +145,7 @@ static enum verdict judge_counter(const struct live_event *event,
 	const struct event_info *info = &event->info, *leader = &event->leader->info;
 	const bool per_task = event_info__has_target(info);
 	const int order = priority(leader->pinned, per_task) -
-			  priority(request->pinned, request->tids);
+			  priority(request->pinned, request->tids && !request->through_bpf);
 	const bool own = event->root->kinship != KINSHIP__STRANGER;
 
 	if (!is_on_pmu(event, request) || !shares_cpu(info, request) ||

@@ -40,6 +40,8 @@ struct conflict_request {
 	struct intlist *tids;
 	/* The process that started those threads, whose events they inherited, or 0. */
 	pid_t forked_by;
+	/* BPF follows the threads, with events that are scheduled as CPU-wide ones. */
+	bool through_bpf;
 	bool pinned;
 	u32 bp_type;
 	/* How many breakpoints a CPU has, or 0 if that is not known. */

@@ -23,13 +23,15 @@ enum value_kind {
 
 struct key {
 	const char *name;
+	size_t len;
 	size_t offset;
 	enum value_kind kind;
 	enum event_detail implies;
 };
 
 #define KEY(_name, field, _kind, ...) \
-	{ .name = _name, .offset = offsetof(struct event_info, field), .kind = _kind, __VA_ARGS__ }
+	{ .name = _name, .len = sizeof(_name) - 1, .offset = offsetof(struct event_info, field), \
+	  .kind = _kind, __VA_ARGS__ }
 
 static const struct key keys[] = {
 	KEY("perf_event_attr.type", type, VALUE_U32, .implies = EVENT_DETAIL__TYPE),
@@ -143,20 +145,18 @@ static int parse_value(const struct key *key, const char *value, struct strlist 
 	return 0;
 }
 
-static int parse_line(struct event_info *info, char *line, struct strlist *strings)
+static int parse_line(struct event_info *info, const char *line, struct strlist *strings)
 {
-	char *value = strstr(line, ":\t");
+	const char *colon = strchr(line, ':');
 
-	if (!value)
+	if (!colon || colon[1] != '\t')
 		return 0;
-	*value = '\0';
-	value += 2;
 
 	for (const struct key *key = keys; key < keys + ARRAY_SIZE(keys); key++) {
-		if (strcmp(line, key->name))
+		if (line + key->len != colon || memcmp(line, key->name, key->len))
 			continue;
 		info->detail = max(info->detail, key->implies);
-		return parse_value(key, value, strings, (char *)info + key->offset);
+		return parse_value(key, colon + 2, strings, (char *)info + key->offset);
 	}
 	return 0;
 }

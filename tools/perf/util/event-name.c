@@ -161,8 +161,10 @@ static size_t print_terms(const struct event_info *info, struct perf_pmu *pmu, c
 	struct term_printer printer = {};
 
 	/* The config of a tracing PMU is options that perf chose, not an event. */
-	if (!pmu || !pmu->auxtrace)
-		memcpy(printer.left, info->config, sizeof(printer.left));
+	if (pmu && pmu->auxtrace)
+		return scnprintf(buf, size, "%s//", pmu->name);
+
+	memcpy(printer.left, info->config, sizeof(printer.left));
 	if (pmu)
 		perf_pmu__for_each_format(pmu, &printer, print_format);
 	for (int word = 0; word < EVENT_INFO_CONFIGS; word++) {

@@ -2,9 +2,8 @@
 /*
  * Find the descriptors in /proc that can hold a perf event.
  *
- * Descriptor tables are read in ranges. The first range of every table comes
- * first, so a walk that ends early rarely pays for a large one. The remaining
- * ranges are shared out among threads.
+ * Descriptor tables are read in ranges, by several threads. The first range of
+ * every table comes first, so a walk that ends early rarely pays for a large one.
  */
 #include "fd-walk.h"
 
@@ -21,11 +20,12 @@
 #include <linux/kcmp.h>
 #include <linux/kernel.h>
 #include <linux/list.h>
+#include <linux/string.h>
 
 #include "intlist.h"
 #include "mutex.h"
 
-#define FDS_PER_RANGE	512
+#define FDS_PER_RANGE	128
 #define MAX_THREADS	8
 #define TABLE_END	(-1)
 
@@ -41,12 +41,14 @@ struct fd_table {
 	pid_t pid;
 	pid_t tid;
 	long next;	/* the first descriptor that no thread has claimed */
+	int readers;
 };
 
 struct walker {
 	struct fd_walk *walk;
 	struct intlist *done;
-	struct mutex lock;	/* for @walk, @tables and @stopped */
+	struct mutex lock;	/* for @walk and all that follows */
+	struct io_dir processes;
 	struct list_head tables;
 	bool stopped;
 };
@@ -60,36 +62,55 @@ void fd_walk__note_error(struct fd_walk *walk, int err)
 		walk->error = err;
 }
 
+/* The next entry of @dir that is a number, or -1. */
+static long next_number(struct io_dir *dir)
+{
+	const struct io_dirent64 *entry;
+
+	while ((entry = io_dir__readdir(dir))) {
+		if (isdigit(entry->d_name[0]))
+			return atol(entry->d_name);
+	}
+	return -1;
+}
+
+static int open_dir(int dir_fd, const char *path)
+{
+	return openat(dir_fd, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+}
+
 /* Call @fn for each numbered entry of a directory until it returns false. Returns an errno. */
 int proc__walk_pids(int dir_fd, const char *path, pid_fn fn, void *data)
 {
-	const struct io_dirent64 *entry;
 	struct io_dir dir;
+	pid_t pid;
 
-	io_dir__init(&dir, openat(dir_fd, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+	io_dir__init(&dir, open_dir(dir_fd, path));
 	if (dir.dirfd < 0)
 		return errno;
-	while ((entry = io_dir__readdir(&dir))) {
-		if (isdigit(entry->d_name[0]) && !fn(atoi(entry->d_name), data))
-			break;
-	}
+	while ((pid = next_number(&dir)) >= 0 && fn(pid, data))
+		;
 	close(dir.dirfd);
 	return 0;
 }
 
 /* Returns 0 if the descriptor is open, or an errno. */
-static int check_fd(struct walker *walker, const struct fd_table *table, int dir_fd,
-		    const char *name)
+static int check_fd(struct walker *walker, const struct fd_table *table, int dir_fd, int fd)
 {
-	char link[32];
-	const ssize_t len = readlinkat(dir_fd, name, link, sizeof(link) - 1);
+	char link[32], digits[16] = "", *name = &digits[sizeof(digits) - 1];
+	ssize_t len;
 
+	/* This runs for every open file, and snprintf() would show. */
+	for (int rest = fd; rest || !*name; rest /= 10)
+		*--name = '0' + rest % 10;
+
+	len = readlinkat(dir_fd, name, link, sizeof(link) - 1);
 	if (len < 0)
 		return errno;
 	link[len] = '\0';
 
 	for (enum fd_kind kind = 0; kind < ARRAY_SIZE(links); kind++) {
-		const struct fd_found found = { table->pid, table->tid, atoi(name), kind };
+		const struct fd_found found = { table->pid, table->tid, fd, kind };
 
 		if (strcmp(link, links[kind]))
 			continue;
@@ -101,58 +122,35 @@ static int check_fd(struct walker *walker, const struct fd_table *table, int dir
 	return 0;
 }
 
-struct fd_range {
-	long start;
-	/* In: the last range was full, so this one probably is. Out: this one was. */
-	bool full;
-	/* Out: there is no descriptor from the end of the range up to this. */
-	long next;
-};
-
-static int read_range(struct walker *walker, const struct fd_table *table, int dir_fd,
-		      struct fd_range *range)
+/*
+ * Read the range at *@next, and leave there the first descriptor after it that
+ * may be open. Returns an errno.
+ */
+static int read_range(struct walker *walker, const struct fd_table *table, int dir_fd, long *next)
 {
-	const long end = range->start + FDS_PER_RANGE;
-	const struct io_dirent64 *entry;
+	const long end = *next + FDS_PER_RANGE;
 	struct io_dir dir;
-	long fd = range->start;
-	int open_fds = 0;
+	long fd = *next;
+	int err = 0;
 
-	/* Guessing the names, up to the first gap, saves reading the directory. */
-	for (; range->full && fd < end; fd++) {
-		char name[24];
-
-		snprintf(name, sizeof(name), "%ld", fd);
-		range->full = !check_fd(walker, table, dir_fd, name);
-	}
-	range->next = end;
-	if (range->full)
+	/* Tables are dense: guessing the names, up to the first gap, saves reading them. */
+	while (!err && fd < end)
+		err = check_fd(walker, table, dir_fd, fd++);
+	*next = end;
+	if (!err)
 		return 0;
 
 	/* procfs puts descriptor N at position N + 2, after "." and "..". */
-	if (fd)
+	if (fd > 1)
 		lseek(dir_fd, fd + 2, SEEK_SET);
 	io_dir__init(&dir, dir_fd);
-	range->next = TABLE_END;
-	while ((entry = io_dir__readdir(&dir))) {
-		int err;
-
-		if (!isdigit(entry->d_name[0]))
-			continue;
-		if (atol(entry->d_name) >= end) {
-			range->next = atol(entry->d_name);
-			break;
-		}
-		err = check_fd(walker, table, dir_fd, entry->d_name);
-		if (err == EACCES)
-			return err;
-		open_fds += !err;
-	}
-	range->full = open_fds == FDS_PER_RANGE;
-	return 0;
+	while (err != EACCES && (fd = next_number(&dir)) >= 0 && fd < end)
+		err = check_fd(walker, table, dir_fd, fd);
+	*next = err == EACCES || fd < 0 ? TABLE_END : fd;
+	return err;
 }
 
-static int walk_range(struct walker *walker, const struct fd_table *table, struct fd_range *range)
+static int walk_range(struct walker *walker, const struct fd_table *table, long *next)
 {
 	char path[64];
 	int dir_fd, err;
@@ -162,31 +160,30 @@ static int walk_range(struct walker *walker, const struct fd_table *table, struc
 	else
 		snprintf(path, sizeof(path), "%d/task/%d/fd", table->pid, table->tid);
 
-	range->next = TABLE_END;
-	dir_fd = openat(walker->walk->proc_fd, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	if (dir_fd < 0)
+	dir_fd = open_dir(walker->walk->proc_fd, path);
+	if (dir_fd < 0) {
+		*next = TABLE_END;
 		return errno;
-	err = read_range(walker, table, dir_fd, range);
+	}
+	err = read_range(walker, table, dir_fd, next);
 	close(dir_fd);
 	return err;
 }
 
 static int start_table(struct walker *walker, pid_t pid, pid_t tid)
 {
-	const struct fd_table first = { .pid = pid, .tid = tid };
-	struct fd_range range = {};
-	const int err = walk_range(walker, &first, &range);
-	struct fd_table *table;
+	struct fd_table first = { .pid = pid, .tid = tid }, *table;
+	const int err = walk_range(walker, &first, &first.next);
 
-	if (range.next == TABLE_END)
+	if (first.next == TABLE_END)
 		return err;
 
-	table = malloc(sizeof(*table));
+	table = memdup(&first, sizeof(first));
 	if (!table)
-		return errno;
-	*table = first;
-	table->next = range.next;
+		return ENOMEM;
+	mutex_lock(&walker->lock);
 	list_add_tail(&table->node, &walker->tables);
+	mutex_unlock(&walker->lock);
 	return 0;
 }
 
@@ -217,97 +214,108 @@ static bool start_thread(pid_t tid, void *data)
 	return process->err != EACCES;
 }
 
-static bool start_process(pid_t pid, void *data)
+/* Called with the lock held, which is dropped meanwhile. */
+static void start_process(struct walker *walker, pid_t pid)
+	EXCLUSIVE_LOCKS_REQUIRED(walker->lock)
 {
-	struct process process = { .walker = data, .pid = pid };
-	struct walker *walker = data;
+	struct process process = { .walker = walker, .pid = pid };
 	const int proc_fd = walker->walk->proc_fd;
 	struct stat task_dir;
 	char path[32];
+	int err = 0;
 
-	if (walker->done && intlist__has_entry(walker->done, pid))
-		return true;
-
+	mutex_unlock(&walker->lock);
 	process.err = start_table(walker, pid, pid);
 
 	/* The directory has a link for each thread, and two of its own. */
 	snprintf(path, sizeof(path), "%d/task", pid);
 	if (!fstatat(proc_fd, path, &task_dir, 0) && task_dir.st_nlink > 3)
-		fd_walk__note_error(walker->walk,
-				    proc__walk_pids(proc_fd, path, start_thread, &process));
-
-	fd_walk__note_error(walker->walk, process.err);
-	return !walker->stopped;
-}
-
-static void *finish_tables(void *data)
-{
-	struct walker *walker = data;
-	struct fd_table *table;
+		err = proc__walk_pids(proc_fd, path, start_thread, &process);
 
 	mutex_lock(&walker->lock);
-	list_for_each_entry(table, &walker->tables, node) {
-		struct fd_range range = {};
+	fd_walk__note_error(walker->walk, err);
+	fd_walk__note_error(walker->walk, process.err);
+}
 
-		while (!walker->stopped && table->next != TABLE_END) {
-			int err;
+/* Likewise. Tables take turns, since two threads in one contend for its locks. */
+static void continue_table(struct walker *walker, struct fd_table *table)
+	EXCLUSIVE_LOCKS_REQUIRED(walker->lock)
+{
+	long next = table->next;
+	int err;
 
-			range.start = table->next;
-			table->next += FDS_PER_RANGE;
-			mutex_unlock(&walker->lock);
+	table->next += FDS_PER_RANGE;
+	table->readers++;
+	list_move_tail(&table->node, &walker->tables);
+	mutex_unlock(&walker->lock);
 
-			err = walk_range(walker, table, &range);
+	err = walk_range(walker, table, &next);
 
-			mutex_lock(&walker->lock);
-			fd_walk__note_error(walker->walk, err);
-			if (range.next == TABLE_END ||
-			    (table->next != TABLE_END && table->next < range.next))
-				table->next = range.next;
-		}
+	mutex_lock(&walker->lock);
+	fd_walk__note_error(walker->walk, err);
+	if (next == TABLE_END)
+		list_del_init(&table->node);
+	table->next = max(table->next, next);
+	if (!--table->readers && list_empty(&table->node))
+		free(table);
+}
+
+static void *work(void *data)
+{
+	struct walker *walker = data;
+	pid_t pid;
+
+	mutex_lock(&walker->lock);
+	while (!walker->stopped && (pid = next_number(&walker->processes)) >= 0) {
+		if (!walker->done || !intlist__has_entry(walker->done, pid))
+			start_process(walker, pid);
 	}
+	while (!walker->stopped && !list_empty(&walker->tables))
+		continue_table(walker, list_first_entry(&walker->tables, struct fd_table, node));
 	mutex_unlock(&walker->lock);
 	return NULL;
 }
 
-static void finish_tables_in_parallel(struct walker *walker)
+static void work_in_parallel(struct walker *walker)
 {
+	const long wanted = min_t(long, sysconf(_SC_NPROCESSORS_ONLN), MAX_THREADS) - 1;
 	pthread_t threads[MAX_THREADS - 1];
-	struct fd_table *table, *tmp;
-	long wanted, started = 0;
+	long started = 0;
 
-	if (list_empty(&walker->tables))
+	io_dir__init(&walker->processes, open_dir(walker->walk->proc_fd, "."));
+	if (walker->processes.dirfd < 0) {
+		fd_walk__note_error(walker->walk, errno);
 		return;
+	}
 
-	wanted = walker->stopped ? 0 : min_t(long, sysconf(_SC_NPROCESSORS_ONLN), MAX_THREADS) - 1;
-	while (started < wanted && !pthread_create(&threads[started], NULL, finish_tables, walker))
+	while (started < wanted && !pthread_create(&threads[started], NULL, work, walker))
 		started++;
-	finish_tables(walker);
+	work(walker);
 	while (started--)
 		pthread_join(threads[started], NULL);
-
-	list_for_each_entry_safe(table, tmp, &walker->tables, node) {
-		list_del(&table->node);
-		free(table);
-	}
+	close(walker->processes.dirfd);
 }
 
 /* Visit the processes in @first, which may be NULL, and then all others. */
 void fd_walk__run(struct fd_walk *walk, struct intlist *first)
 {
-	struct walker walker = { .walk = walk };
+	struct walker walker = { .walk = walk, .done = first };
+	struct fd_table *table, *tmp;
 	struct int_node *pid;
 
 	mutex_init(&walker.lock);
 	INIT_LIST_HEAD(&walker.tables);
 
 	if (first) {
+		mutex_lock(&walker.lock);
 		intlist__for_each_entry(pid, first)
-			start_process(pid->i, &walker);
+			start_process(&walker, pid->i);
+		mutex_unlock(&walker.lock);
 	}
-	walker.done = first;
 	if (!walker.stopped)
-		fd_walk__note_error(walk,
-				    proc__walk_pids(walk->proc_fd, ".", start_process, &walker));
-	finish_tables_in_parallel(&walker);
+		work_in_parallel(&walker);
+
+	list_for_each_entry_safe(table, tmp, &walker.tables, node)
+		free(table);
 	mutex_destroy(&walker.lock);
 }

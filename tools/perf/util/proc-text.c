@@ -138,7 +138,10 @@ char *proc__comm(int proc_fd, pid_t pid)
 
 static void read_command(struct timed_read *job)
 {
-	job->len = fread(job->bytes, 1, sizeof(job->bytes), job->file);
+	/* Not through stdio, whose buffer would cost this thread a heap of its own. */
+	const ssize_t len = read(fileno(job->file), job->bytes, sizeof(job->bytes));
+
+	job->len = len > 0 ? len : 0;
 	while (job->len && !job->bytes[job->len - 1])
 		job->len--;
 	for (size_t i = 0; i < job->len; i++)

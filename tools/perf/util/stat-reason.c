@@ -9,6 +9,7 @@
 
 #include "counts.h"
 #include "debug.h"
+#include "evlist-starved.h"
 #include "evlist.h"
 #include "evsel-reason.h"
 #include "evsel.h"

@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Reproducers for the core's bugs in groups. Not selftests, since they take a
+ * CPU offline, and hang or crash a kernel that lacks the fixes.
+ */
+#include <pthread.h>
+
+#include "../kselftest_harness.h"
+#include "event_helpers.h"
+
+static bool set_cpu1(const char *online)
+{
+	const int fd = open("/sys/devices/system/cpu/cpu1/online", O_WRONLY);
+
+	return write(fd, online, 1) == 1 && !close(fd);
+}
+
+/* A leader that has left its context must take no members. */
+TEST(after_hotplug)
+{
+	const int leader = open_event(software_event(), -1, 1);
+
+	ASSERT_GE(leader, 0);
+	ASSERT_TRUE(set_cpu1("0") && set_cpu1("1"));
+	EXPECT_EQ(-ENODEV, open_member(software_event(), -1, 1, leader, 0));
+}
+
+TEST(after_exec)
+{
+	struct perf_event_attr attr = software_event();
+	int go[2], leader;
+	pid_t child;
+	char byte;
+
+	ASSERT_EQ(0, pipe(go));
+	child = fork();
+	if (!child)
+		_exit(read(go[0], &byte, 1) != 1 || execlp("sleep", "sleep", "30", NULL));
+
+	attr.remove_on_exec = 1;
+	leader = open_event(attr, child, -1);
+	ASSERT_EQ(1, write(go[1], "", 1));
+	sleep(1);
+	EXPECT_EQ(-ENODEV, open_member(software_event(), child, -1, leader, 0));
+	end_process(child);
+}
+
+static void *join_group(void *leader)
+{
+	return (void *)(long)open_member(user_event(PERF_TYPE_HARDWARE, 0), getpid(), -1,
+					 *(const int *)leader, 0);
+}
+
+static bool both_join(void)
+{
+	int leader = open_event(software_event(), 0, -1);
+	pthread_t threads[2];
+	bool joined = true;
+	void *fd;
+
+	for (size_t i = 0; i < ARRAY_SIZE(threads); i++)
+		pthread_create(&threads[i], NULL, join_group, &leader);
+	for (size_t i = 0; i < ARRAY_SIZE(threads); i++)
+		joined &= !pthread_join(threads[i], &fd) && !close((long)fd);
+	return !close(leader) && joined;
+}
+
+TEST(race_to_move_a_group)
+{
+	const pid_t child = fork();
+	int status = -1;
+
+	if (!child) {
+		/* If it hangs for good, nobody must wait for its output. */
+		closefrom(0);
+		for (int round = 0; round < 20; round++) {
+			if (!both_join())
+				_exit(1);
+		}
+		_exit(0);
+	}
+	for (int tries = 0; tries < 200 && !waitpid(child, &status, WNOHANG); tries++)
+		usleep(50000);
+	EXPECT_EQ(0, status);
+}
+
+static bool unload_pmu(void)
+{
+	return !syscall(SYS_delete_module, "removable_pmu", O_NONBLOCK);
+}
+
+/* Returns whether the PMU is gone in the end, and @software is never left on it. */
+static bool outlive_pmu(bool software_leads)
+{
+	struct perf_event_attr uncore = {};
+	int hardware, software;
+	bool unloaded;
+
+	if (system("insmod /modules/removable_pmu.ko"))
+		return false;
+	uncore.type = pmu_type("removable");
+	if (software_leads) {
+		software = open_event(software_event(), -1, 0);
+		hardware = open_member(uncore, -1, 0, software, 0);
+	} else {
+		hardware = open_event(uncore, -1, 0);
+		software = open_member(software_event(), -1, 0, hardware, 0);
+	}
+	if (software < 0 || close(hardware))
+		return false;
+
+	/* The kernel may refuse to unload the PMU, or else end the event. */
+	unloaded = unload_pmu();
+	close(open_event(software_event(), -1, 0));
+	if (strcmp(string_of(software, "state"), unloaded ? "exit" : "active"))
+		return false;
+	return !close(software) && (unloaded || unload_pmu());
+}
+
+TEST(software_member_outlives_pmu)
+{
+	EXPECT_TRUE(outlive_pmu(false));
+}
+
+TEST(software_leader_outlives_pmu)
+{
+	EXPECT_TRUE(outlive_pmu(true));
+}
+
+TEST_HARNESS_MAIN
