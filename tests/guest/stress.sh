@@ -6,6 +6,8 @@
 . /tests/lib.sh
 
 seconds=$1
+# More gets done, and what RCU frees too early is freed sooner.
+echo 1 >/sys/kernel/rcu_expedited
 
 repeat()
 {

@@ -1,11 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* An uncore PMU that counts nothing, and can be unloaded on every base. */
+/* A PMU that counts nothing, and can be unloaded on every base. */
 #include <linux/module.h>
 #include <linux/perf_event.h>
 
+static bool revocable;
+module_param(revocable, bool, 0);
+MODULE_PARM_DESC(revocable, "Follow tasks, and leave open events to the core when unloading");
+
 static int removable_event_init(struct perf_event *event)
 {
-	return event->attr.type == event->pmu->type && event->cpu >= 0 ? 0 : -ENOENT;
+	return event->attr.type == event->pmu->type ? 0 : -ENOENT;
 }
 
 static int removable_add(struct perf_event *event, int flags)
@@ -34,6 +38,10 @@ static struct pmu removable_pmu = {
 
 static int __init removable_init(void)
 {
+	if (revocable) {
+		removable_pmu.module = NULL;
+		removable_pmu.task_ctx_nr = perf_hw_context;
+	}
 	return perf_pmu_register(&removable_pmu, "removable", -1);
 }
 module_init(removable_init);

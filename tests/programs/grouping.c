@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Reproducers for the core's bugs in groups. Not selftests, since they take a
- * CPU offline, and hang or crash a kernel that lacks the fixes.
+ * Reproducers for the core's bugs in groups and in the removal of PMUs. Not
+ * selftests: they take a CPU offline, and hang or crash an unpatched kernel.
  */
 #include <pthread.h>
 
@@ -125,6 +125,47 @@ TEST(software_member_outlives_pmu)
 TEST(software_leader_outlives_pmu)
 {
 	EXPECT_TRUE(outlive_pmu(true));
+}
+
+static void fork_for_ever(void)
+{
+	struct perf_event_attr hardware = { .type = pmu_type("removable"), .inherit = 1 };
+	struct perf_event_attr software = software_event();
+
+	software.inherit = 1;
+	for (int i = 0; i < 100; i++) {
+		if (open_member(software, 0, -1, open_event(hardware, 0, -1), 0) < 0)
+			_exit(1);
+	}
+	raise(SIGSTOP);
+	for (;;) {
+		const pid_t child = fork();
+
+		if (!child || !exits_cleanly(child))
+			_exit(0);
+	}
+}
+
+TEST(fork_races_with_revocation)
+{
+	if (strverscmp(read_text("/proc/sys/kernel/osrelease"), "6.16") < 0)
+		SKIP(return, "needs a kernel that revokes events");
+
+	for (int round = 0; round < 10; round++) {
+		pid_t forker;
+		int status;
+
+		ASSERT_EQ(0, system("insmod /modules/removable_pmu.ko revocable=1"));
+		forker = fork();
+		if (!forker)
+			fork_for_ever();
+		waitpid(forker, &status, WUNTRACED);
+		ASSERT_TRUE(WIFSTOPPED(status));
+		kill(forker, SIGCONT);
+		EXPECT_TRUE(unload_pmu());
+		EXPECT_EQ(0, waitpid(forker, NULL, WNOHANG));
+		end_process(forker);
+	}
 }
 
 TEST_HARNESS_MAIN
