@@ -23,7 +23,8 @@ static struct perf_event_attr random_attr(void)
 {
 	static long variable;
 	static const char *const pmus[] = {
-		"ibs_op", "ibs_fetch", "sample_pmu", "removable", "test_cap_NONE", "test_cap_EXCLUSIVE",
+		"ibs_op", "ibs_fetch", "sample_pmu", "removable",
+		"test_cap_NONE", "test_cap_EXCLUSIVE",
 	};
 	struct perf_event_attr attr = software_event();
 

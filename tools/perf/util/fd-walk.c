@@ -180,7 +180,7 @@ static int start_table(struct walker *walker, pid_t pid, pid_t tid)
 
 	table = memdup(&first, sizeof(first));
 	if (!table)
-		return ENOMEM;
+		return errno;
 	mutex_lock(&walker->lock);
 	list_add_tail(&table->node, &walker->tables);
 	mutex_unlock(&walker->lock);
