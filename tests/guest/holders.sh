@@ -186,7 +186,12 @@ without_privilege()
 without_proc()
 {
 	take_slots fd
-	run unmounted /proc perf who
+	if [ -n "${ASAN_OPTIONS:-}" ]; then
+		# ASan cannot start without /proc, so hide it from perf alone.
+		run env PROCFS_PATH="$(mktemp -d)" perf who
+	else
+		run unmounted /proc perf who
+	fi
 	has "^  $holder "
 	has '/proc is not mounted'
 }

@@ -9,6 +9,9 @@
 cp /share/perf /usr/local/bin/perf
 mkdir -m 1777 /tmp/reports
 export ASAN_OPTIONS=log_path=/tmp/reports/asan:exitcode=0
+# perf record never frees its evsels once one has failed to open.
+echo leak:parse_events >/tmp/known-leaks
+export LSAN_OPTIONS=suppressions=/tmp/known-leaks
 export UBSAN_OPTIONS=log_path=/tmp/reports/ubsan
 
 no_findings()

@@ -31,6 +31,17 @@ void perf_stat__explain_open_error(struct evsel *evsel)
 	}
 }
 
+struct evsel *perf_stat__first_unexplained(struct evlist *evlist)
+{
+	struct evsel *evsel;
+
+	evlist__for_each_entry(evlist, evsel) {
+		if (!evsel->reason)
+			return evsel;
+	}
+	return NULL;
+}
+
 static bool lacks_running_time(const struct evsel *evsel)
 {
 	struct xyarray *values = evsel->counts ? evsel->counts->values : NULL;
