@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Reproducers for the core's bugs in groups and in the removal of PMUs. Not
- * selftests: they take a CPU offline, and hang or crash an unpatched kernel.
+ * Reproducers for the core's bugs in groups and contexts. Not selftests: they
+ * take a CPU offline, and hang or crash an unpatched kernel.
  */
 #include <pthread.h>
 
@@ -82,6 +82,22 @@ TEST(race_to_move_a_group)
 	for (int tries = 0; tries < 200 && !waitpid(child, &status, WNOHANG); tries++)
 		usleep(50000);
 	EXPECT_EQ(0, status);
+}
+
+TEST(enable_beside_idle_cgroup)
+{
+	struct perf_event_attr clock = { .type = PERF_TYPE_SOFTWARE, .disabled = 1 };
+	uint64_t count = 0;
+	char path[64];
+	int fd;
+
+	ASSERT_GE(open_member(software_event(), make_cgroup(path), 1, -1, PERF_FLAG_PID_CGROUP), 0);
+	fd = open_event(clock, -1, 1);
+	ASSERT_EQ(0, ioctl(fd, PERF_EVENT_IOC_ENABLE, 0));
+	usleep(50000);
+	ASSERT_GT(read(fd, &count, sizeof(count)), 0);
+	EXPECT_GT(count, 0);
+	rmdir(path);
 }
 
 static bool unload_pmu(void)
