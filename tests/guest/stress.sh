@@ -67,6 +67,7 @@ nothing_leaked()
 {
 	run cat /sys/kernel/debug/perf_events
 	lacks .
+	cut -d' ' -f1 /proc/modules | xargs -r rmmod
 	# An object is reported once it is five seconds old and unchanged between two scans.
 	for _ in 1 2; do
 		sleep 6

@@ -25,6 +25,30 @@ TEST(after_hotplug)
 	EXPECT_EQ(-ENODEV, open_member(software_event(), -1, 1, leader, 0));
 }
 
+/* An event that opens must run, however early in the CPU's bring-up that is. */
+TEST(open_during_bringup)
+{
+	/* A software event, or the first of any kind, would wait for the hotplug lock. */
+	const struct perf_event_attr cycles = user_event(PERF_TYPE_HARDWARE, 0);
+
+	ASSERT_GE(open_event(cycles, 0, -1), 0);
+	ASSERT_EQ(0, pin_to_cpu(0));
+	for (int round = 0; round < 3; round++) {
+		pid_t child;
+		int fd;
+
+		ASSERT_TRUE(set_cpu1("0"));
+		child = fork();
+		if (!child)
+			_exit(!set_cpu1("1"));
+		while ((fd = open_event(cycles, -1, 1)) == -ENODEV)
+			sched_yield();
+		ASSERT_TRUE(exits_cleanly(child));
+		EXPECT_STREQ("active", string_of(fd, "state"));
+		close(fd);
+	}
+}
+
 TEST(after_exec)
 {
 	struct perf_event_attr attr = software_event();
