@@ -6,6 +6,7 @@
 . /tests/lib.sh
 
 seconds=$1
+pmu_modules=$(printf '%s\n' /modules/* | sed -nE 's,.*/(.*_(pmu|caps))\.ko$,\1,p')
 # More gets done, and what RCU frees too early is freed sooner.
 echo 1 >/sys/kernel/rcu_expedited
 
@@ -28,17 +29,21 @@ cycle_cgroup()
 	rmdir /sys/fs/cgroup/stress
 }
 
-# A module stays while it has events, except test_perf_caps, which has them revoked.
+# Events pin their module, except those of test_perf_caps, which are revoked.
 cycle_pmus()
 {
-	local module
+	local name
 
-	for module in /modules/*_{pmu,caps}.ko; do
-		insmod "$module" 2>/dev/null || true
+	for name in $pmu_modules; do
+		[ -d "/sys/module/$name" ] || insmod "/modules/$name.ko"
 	done
 	sleep 2
-	for module in /modules/*_{pmu,caps}.ko; do
-		! rmmod "$module" 2>/dev/null || echo "$module" >>/tmp/unloaded
+	for name in $pmu_modules; do
+		if rmmod "$name" 2>/dev/null; then
+			echo "$name" >>/tmp/unloaded
+		elif [ "$name" = test_perf_caps ]; then
+			fail "$name could not be unloaded"
+		fi
 	done
 }
 
