@@ -25,28 +25,51 @@ TEST(after_hotplug)
 	EXPECT_EQ(-ENODEV, open_member(software_event(), -1, 1, leader, 0));
 }
 
+/* A software event, or the first of any kind, would wait for the hotplug lock. */
+static int open_as_cpu1_comes_up(int target, unsigned long flags)
+{
+	const struct perf_event_attr cycles = user_event(PERF_TYPE_HARDWARE, 0);
+	const int first = open_event(cycles, 0, -1);
+	pid_t child;
+	int fd;
+
+	if (first < 0 || pin_to_cpu(0) || !set_cpu1("0"))
+		return -1;
+	child = fork();
+	if (!child)
+		_exit(!set_cpu1("1"));
+	while ((fd = open_member(cycles, target, 1, -1, flags)) == -ENODEV)
+		sched_yield();
+	return exits_cleanly(child) && !close(first) ? fd : -1;
+}
+
 /* An event that opens must run, however early in the CPU's bring-up that is. */
 TEST(open_during_bringup)
 {
-	/* A software event, or the first of any kind, would wait for the hotplug lock. */
-	const struct perf_event_attr cycles = user_event(PERF_TYPE_HARDWARE, 0);
-
-	ASSERT_GE(open_event(cycles, 0, -1), 0);
-	ASSERT_EQ(0, pin_to_cpu(0));
 	for (int round = 0; round < 3; round++) {
-		pid_t child;
-		int fd;
+		const int fd = open_as_cpu1_comes_up(-1, 0);
 
-		ASSERT_TRUE(set_cpu1("0"));
-		child = fork();
-		if (!child)
-			_exit(!set_cpu1("1"));
-		while ((fd = open_event(cycles, -1, 1)) == -ENODEV)
-			sched_yield();
-		ASSERT_TRUE(exits_cleanly(child));
+		ASSERT_GE(fd, 0);
 		EXPECT_STREQ("active", string_of(fd, "state"));
 		close(fd);
 	}
+}
+
+/* Nor may closing it keep later events from running. */
+TEST(cgroup_after_bringup)
+{
+	const int root = open("/sys/fs/cgroup", O_RDONLY);
+	uint64_t count = 0;
+	int fd;
+
+	for (int round = 0; round < 3; round++)
+		ASSERT_EQ(0, close(open_as_cpu1_comes_up(root, PERF_FLAG_PID_CGROUP)));
+
+	ASSERT_EQ(0, pin_to_cpu(1));
+	fd = open_member(user_event(PERF_TYPE_HARDWARE, 0), root, 1, -1, PERF_FLAG_PID_CGROUP);
+	burn_cpu(20);
+	ASSERT_GT(read(fd, &count, sizeof(count)), 0);
+	EXPECT_GT(count, 0);
 }
 
 TEST(after_exec)
