@@ -199,13 +199,17 @@ TEST(states_and_times)
 TEST(pinned_event_that_lost)
 {
 	struct perf_event_attr attr = user_event(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES);
-	int fd = -1;
+	int fd;
 
+	/* On a hybrid machine, a generic event runs on one kind of CPU only. */
+	ASSERT_EQ(0, pin_to_cpu(sched_getcpu()));
 	attr.pinned = 1;
+	fd = open_event(attr, 0, -1);
+	if (fd < 0 || !strcmp(string_of(fd, "state"), "inactive"))
+		SKIP(return, "no PMU for generic events on this CPU");
+
 	for (int i = 0; i < 64; i++)
 		fd = open_event(attr, 0, -1);
-	if (fd < 0)
-		SKIP(return, "no CPU PMU");
 	EXPECT_STREQ("error", string_of(fd, "state"));
 }
 
