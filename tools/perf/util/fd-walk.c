@@ -140,7 +140,10 @@ static int read_range(struct walker *walker, const struct fd_table *table, int d
 	if (!err)
 		return 0;
 
-	/* procfs puts descriptor N at position N + 2, after "." and "..". */
+	/*
+	 * procfs puts descriptor N at position N + 2, after "." and "..".
+	 * Kernel threads have empty tables, with nothing to skip.
+	 */
 	if (fd > 1)
 		lseek(dir_fd, fd + 2, SEEK_SET);
 	io_dir__init(&dir, dir_fd);
