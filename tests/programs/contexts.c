@@ -4,6 +4,7 @@
  * take a CPU offline, and hang or crash an unpatched kernel.
  */
 #include <pthread.h>
+#include <stdatomic.h>
 
 #include "../kselftest_harness.h"
 #include "event_helpers.h"
@@ -92,8 +93,15 @@ TEST(after_exec)
 	end_process(child);
 }
 
+static atomic_int arrived, running;
+
+/* The window is short, so the two threads start together, on a CPU each. */
 static void *join_group(void *leader)
 {
+	pin_to_cpu(arrived++);
+	running++;
+	while (running < 2)
+		;
 	return (void *)(long)open_member(user_event(PERF_TYPE_HARDWARE, 0), getpid(), -1,
 					 *(const int *)leader, 0);
 }
@@ -105,6 +113,8 @@ static bool both_join(void)
 	bool joined = true;
 	void *fd;
 
+	arrived = 0;
+	running = 0;
 	for (size_t i = 0; i < ARRAY_SIZE(threads); i++)
 		pthread_create(&threads[i], NULL, join_group, &leader);
 	for (size_t i = 0; i < ARRAY_SIZE(threads); i++)
@@ -120,7 +130,7 @@ TEST(race_to_move_a_group)
 	if (!child) {
 		/* If it hangs for good, nobody must wait for its output. */
 		closefrom(0);
-		for (int round = 0; round < 20; round++) {
+		for (const time_t end = time(NULL) + 4; time(NULL) < end;) {
 			if (!both_join())
 				_exit(1);
 		}
