@@ -7,9 +7,9 @@ shopt -s inherit_errexit
 export LC_ALL=C
 # A calling make's variables and job server are not meant for the builds below.
 unset MAKEFLAGS MAKELEVEL MFLAGS
-PATH=$PATH:/usr/sbin:/sbin
 
 top=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+PATH=$top/scripts/bin:$PATH:/usr/sbin:/sbin
 cache=$(realpath -m "${PERF_WHO_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/perf-who}")
 primary=7.3
 
@@ -131,7 +131,7 @@ own_options=(CONFIG_SAMPLE_PERF_PMU=m CONFIG_TEST_PERF_CAPS=m CONFIG_PERF_CAPS_K
 kbuild()
 {
 	KBUILD_BUILD_USER=perf-who KBUILD_BUILD_HOST=rig KBUILD_BUILD_TIMESTAMP=@0 \
-		make -C "$1" O="$2" "$jobs" CC="ccache gcc" HOSTCC="ccache gcc" "${@:3}"
+		make -C "$1" O="$2" "$jobs" CC="kernel-cc gcc" HOSTCC="ccache gcc" "${@:3}"
 }
 
 # make_perf SOURCE OUTPUT ARGUMENTS...: with the same features on every machine.
