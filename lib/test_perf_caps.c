@@ -8,6 +8,7 @@
 #include <linux/perf_event.h>
 
 #define TEST_GENERIC_CONFIG	0x7e57
+#define TEST_CLASS_CONFIG	0xc1a5
 
 #define TEST_PMU(flag)	{ .name = "test_cap_" #flag, .capabilities = PERF_PMU_CAP_##flag }
 
@@ -28,7 +29,11 @@ static struct pmu test_pmus[] = {
 
 static int test_event_init(struct perf_event *event)
 {
+	static const struct perf_exclusive_class class = { "test_class", "test_other" };
 	const u32 type = event->attr.type;
+
+	if (type == event->pmu->type && event->attr.config == TEST_CLASS_CONFIG)
+		event->exclusive_class = &class;
 
 	/* Where there is no CPU PMU, the core offers generic events to every PMU. */
 	if (type == PERF_TYPE_HARDWARE)

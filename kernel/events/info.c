@@ -47,6 +47,14 @@ static void fill_pmu(struct perf_event_info *info, const struct perf_event *even
 	info->pmu_exclusive = !!(pmu->capabilities & PERF_PMU_CAP_EXCLUSIVE);
 	strscpy(info->pmu_name, pmu->name, sizeof(info->pmu_name));
 
+	/* This is the driver's data, and may go when the PMU does. */
+	if (event->exclusive_class) {
+		strscpy(info->exclusive_class, event->exclusive_class->name,
+			sizeof(info->exclusive_class));
+		strscpy(info->conflicts_with, event->exclusive_class->conflicts_with,
+			sizeof(info->conflicts_with));
+	}
+
 #ifdef CONFIG_KPROBE_EVENTS
 	if (is_kprobe(info) && event->attr.kprobe_func)
 		strscpy(info->kprobe_func, trace_event_name(event->tp_event),
@@ -68,7 +76,6 @@ void perf_event_info_fill(struct perf_event_info *info, const struct perf_event 
 		.type			= event->orig_type,
 		.cpu			= READ_ONCE(event->cpu),
 		.state			= READ_ONCE(event->state),
-		.exclusive_class	= event->exclusive_class,
 		.total_time_enabled	= READ_ONCE(event->total_time_enabled) +
 					  atomic64_read(&event->child_total_time_enabled),
 		.total_time_running	= READ_ONCE(event->total_time_running) +
@@ -122,25 +129,35 @@ static const char *state_name(enum perf_event_state state)
 	}
 }
 
-/* config1 is also bp_addr and kprobe_func, and config2 is also kprobe_addr. */
+/*
+ * Only breakpoints and kprobes take addresses. For other PMUs, a large value is
+ * an encoding. Where kernel and user addresses overlap, as on s390, the value
+ * does not tell, but a kprobe without a function is placed by address, in config2.
+ */
 static bool is_kernel_address(const struct perf_event_info *info, int word)
 {
-	if (info->type == PERF_TYPE_BREAKPOINT)
-		return word == 1 && info->config[1] >= TASK_SIZE_MAX;
-	return word == 2 && is_kprobe(info) && !info->config[1];
+	const bool above_user = info->config[word] >= TASK_SIZE_MAX;
+
+	if (is_kprobe(info))
+		return above_user || (word == 2 && !info->kprobe_func[0]);
+	return above_user && info->type == PERF_TYPE_BREAKPOINT;
+}
+
+static u64 shown_config(struct seq_file *m, const struct perf_event_info *info, int word)
+{
+	if (is_kernel_address(info, word) && !kallsyms_show_value(m->file->f_cred))
+		return 0;
+	return info->config[word];
 }
 
 static void show_config(struct seq_file *m, const struct perf_event_info *info)
 {
 	int word;
 
-	seq_printf(m, "perf_event_attr.config:\t0x%llx\n", info->config[0]);
-	for (word = 1; word < info->nr_config; word++) {
-		bool hide = is_kernel_address(info, word) && !kallsyms_show_value(m->file->f_cred);
-
+	seq_printf(m, "perf_event_attr.config:\t0x%llx\n", shown_config(m, info, 0));
+	for (word = 1; word < info->nr_config; word++)
 		seq_printf(m, "perf_event_attr.config%d:\t0x%llx\n", word,
-			   hide ? 0 : info->config[word]);
-	}
+			   shown_config(m, info, word));
 }
 
 static void show_if_set(struct seq_file *m, const char *key, u64 value)
@@ -161,9 +178,9 @@ void perf_event_info_show(struct seq_file *m, const struct perf_event_info *info
 	if (info->pmu_name[0])
 		seq_printf(m, "pmu_name:\t%s\n", info->pmu_name);
 	show_if_set(m, "pmu_exclusive", info->pmu_exclusive);
-	if (info->exclusive_class)
+	if (info->exclusive_class[0])
 		seq_printf(m, "exclusive_class:\t%s\nconflicts_with:\t%s\n",
-			   info->exclusive_class->name, info->exclusive_class->conflicts_with);
+			   info->exclusive_class, info->conflicts_with);
 	if (info->cpu >= 0)
 		seq_printf(m, "cpu:\t%d\n", info->cpu);
 	if (info->has_target)
@@ -191,31 +208,14 @@ void perf_event_info_show(struct seq_file *m, const struct perf_event_info *info
 		seq_printf(m, "perf_event_attr.kprobe_func:\t%s\n", info->kprobe_func);
 }
 
-struct fdinfo_request {
-	struct perf_event_info info;
-	const struct perf_event *event;
-	struct pid_namespace *ns;
-};
-
-static int fill_if_on_pmu(struct pmu *pmu, void *data)
-{
-	struct fdinfo_request *req = data;
-
-	if (pmu != READ_ONCE(req->event->pmu))
-		return 0;
-	perf_event_info_fill(&req->info, req->event, pmu, req->ns);
-	return 1;
-}
-
 void perf_show_fdinfo(struct seq_file *m, struct file *file)
 {
-	struct fdinfo_request req = {
-		.event = file->private_data,
-		.ns = proc_pid_ns(file_inode(m->file)->i_sb),
-	};
+	const struct perf_event *event = file->private_data;
+	struct perf_event_info info;
 
-	/* event->pmu can be followed only while that PMU is seen to be registered. */
-	if (!perf_walk_pmus(fill_if_on_pmu, &req))
-		perf_event_info_fill(&req.info, req.event, NULL, req.ns);
-	perf_event_info_show(m, &req.info);
+	rcu_read_lock();
+	perf_event_info_fill(&info, event, perf_event_pmu_rcu(event),
+			     proc_pid_ns(file_inode(m->file)->i_sb));
+	rcu_read_unlock();
+	perf_event_info_show(m, &info);
 }

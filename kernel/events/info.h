@@ -15,8 +15,8 @@ struct seq_file;
 
 /*
  * What user space is told about an event; Documentation/userspace-api/
- * perf_fdinfo.rst has the meanings. It refers to nothing that goes away with
- * the event, so it can be filled in under a spinlock and printed later.
+ * perf_fdinfo.rst has the meanings. It has no pointers, so it can be filled in
+ * under a spinlock and printed after the event and its driver have gone.
  */
 struct perf_event_info {
 	u64 id;
@@ -26,7 +26,6 @@ struct perf_event_info {
 	u64 sample_period;
 	u64 total_time_enabled;
 	u64 total_time_running;
-	const struct perf_exclusive_class *exclusive_class;
 	u32 type;
 	u32 pmu_type;
 	u32 bp_type;
@@ -45,6 +44,8 @@ struct perf_event_info {
 		     exclude_kernel:1,
 		     freq:1;
 	char pmu_name[PERF_INFO_NAME_LEN];
+	char exclusive_class[PERF_INFO_NAME_LEN];
+	char conflicts_with[PERF_INFO_NAME_LEN];
 	char kprobe_func[PERF_INFO_NAME_LEN];
 };
 
@@ -54,7 +55,7 @@ void perf_event_info_show(struct seq_file *m, const struct perf_event_info *info
 void perf_show_fdinfo(struct seq_file *m, struct file *file);
 
 /* In core.c */
-int perf_walk_pmus(int (*fn)(struct pmu *pmu, void *data), void *data);
+const struct pmu *perf_event_pmu_rcu(const struct perf_event *event);
 int perf_event_config_words(const struct perf_event *event, u64 *words);
 
 #endif /* _KERNEL_EVENTS_INFO_H */

@@ -22,11 +22,11 @@
 struct listing_entry {
 	struct perf_event_info info;
 	u64 parent;
-	unsigned long creator;
 	long file_refs;
 	pid_t opener;
 	int fd;
 	bool mapped;
+	char creator[PERF_INFO_NAME_LEN];
 };
 
 struct listing {
@@ -94,6 +94,21 @@ static long count_file_refs(struct perf_event *event, struct file *file, int map
 	return refs > 1 && waitqueue_active(&event->waitq) ? refs - 1 : max(refs, 0L);
 }
 
+/* By the time that the entry is printed, another module could have that address. */
+static void name_creator(struct listing_entry *entry, unsigned long creator)
+{
+	char name[KSYM_SYMBOL_LEN];
+
+	entry->creator[0] = '\0';
+	if (!creator)
+		return;
+
+	/* For want of a symbol, this prints the address or nothing. */
+	sprint_symbol_no_offset(name, creator);
+	strscpy(entry->creator, name[0] && name[0] != '0' ? name : "unknown",
+		sizeof(entry->creator));
+}
+
 /* Returns false for an event that is being closed. */
 static bool copy_event(struct listing_entry *entry, struct perf_event *event,
 		       const struct pmu *pmu)
@@ -108,7 +123,7 @@ static bool copy_event(struct listing_entry *entry, struct perf_event *event,
 
 	perf_event_info_fill(&entry->info, event, pmu, ns);
 	entry->parent = event->parent ? event->parent->id : 0;
-	entry->creator = event->listing.creator;
+	name_creator(entry, event->listing.creator);
 	entry->opener = pid_task(opener, PIDTYPE_TGID) ? pid_nr_ns(opener, ns) : PERF_INFO_PID_GONE;
 	entry->fd = event->listing.fd;
 	entry->mapped = mappings;
@@ -200,15 +215,6 @@ static void listing_stop(struct seq_file *m, void *v)
 {
 }
 
-static void show_creator(struct seq_file *m, unsigned long creator)
-{
-	char name[KSYM_SYMBOL_LEN] = "";
-
-	/* For want of a symbol, this prints the address. */
-	sprint_symbol_no_offset(name, creator);
-	seq_printf(m, "creator:\t%s\n", name[0] && name[0] != '0' ? name : "unknown");
-}
-
 static int listing_show(struct seq_file *m, void *v)
 {
 	const struct listing_entry *entry = v;
@@ -220,8 +226,8 @@ static int listing_show(struct seq_file *m, void *v)
 	}
 
 	seq_printf(m, "opener:\t%d\n", entry->opener);
-	if (entry->creator)
-		show_creator(m, entry->creator);
+	if (entry->creator[0])
+		seq_printf(m, "creator:\t%s\n", entry->creator);
 	else
 		seq_printf(m, "opener_fd:\t%d\nfile_refs:\t%ld\n", entry->fd, entry->file_refs);
 	if (entry->mapped)

@@ -5,6 +5,7 @@
 #include <linux/perf_event.h>
 
 /* In core.c */
+int perf_walk_pmus(int (*fn)(struct pmu *pmu, void *data), void *data);
 int perf_event_mmap_count(const struct perf_event *event);
 
 #ifdef CONFIG_DEBUG_FS

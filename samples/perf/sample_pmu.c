@@ -29,6 +29,12 @@ static struct sample_counter {
 	struct hrtimer timer;
 } counters[SAMPLE_COUNTERS];
 
+/*
+ * Protects the count, hw.prev_count and hw.state of each event. Any CPU can call
+ * read() at any time, and local64_t is atomic only within one CPU.
+ */
+static DEFINE_RAW_SPINLOCK(sample_lock);
+
 /* A real driver reads the register of counter event->hw.idx here. */
 static u32 sample_read_counter(const struct perf_event *event)
 {
@@ -37,17 +43,32 @@ static u32 sample_read_counter(const struct perf_event *event)
 	return event->hw.config == SAMPLE_NANOSECONDS ? ns : div_u64(ns, NSEC_PER_USEC);
 }
 
+static void sample_update(struct perf_event *event)
+{
+	u32 prev, now;
+
+	lockdep_assert_held(&sample_lock);
+	if (event->hw.state & PERF_HES_STOPPED)
+		return;
+
+	prev = local64_read(&event->hw.prev_count);
+	now = sample_read_counter(event);
+	local64_set(&event->hw.prev_count, now);
+	/* Subtracting in the width of the counter makes one wrap harmless. */
+	local64_add(now - prev, &event->count);
+}
+
 static void sample_read(struct perf_event *event)
 {
-	u64 prev = local64_read(&event->hw.prev_count);
-	u32 now;
+	unsigned long flags;
 
-	do {
-		now = sample_read_counter(event);
-	} while (!local64_try_cmpxchg(&event->hw.prev_count, &prev, now));
-
-	/* Subtracting in the width of the counter makes one wrap harmless. */
-	local64_add((u32)(now - prev), &event->count);
+	/* BPF can call this from an NMI, which may have interrupted the holder. */
+	if (!in_nmi())
+		raw_spin_lock_irqsave(&sample_lock, flags);
+	else if (!raw_spin_trylock_irqsave(&sample_lock, flags))
+		return;
+	sample_update(event);
+	raw_spin_unlock_irqrestore(&sample_lock, flags);
 }
 
 static enum hrtimer_restart sample_poll(struct hrtimer *timer)
@@ -87,24 +108,26 @@ static int sample_event_init(struct perf_event *event)
 		return -EINVAL;
 
 	event->hw.config = FIELD_GET(SAMPLE_CONFIG_EVENT, config);
+	event->hw.state = PERF_HES_STOPPED | PERF_HES_UPTODATE;
 	return 0;
 }
 
 static void sample_start(struct perf_event *event, int flags)
 {
-	local64_set(&event->hw.prev_count, sample_read_counter(event));
-	event->hw.state = 0;
+	scoped_guard(raw_spinlock, &sample_lock) {
+		local64_set(&event->hw.prev_count, sample_read_counter(event));
+		event->hw.state = 0;
+	}
 	hrtimer_start(&counters[event->hw.idx].timer, SAMPLE_POLL_INTERVAL,
 		      HRTIMER_MODE_REL_PINNED_HARD);
 }
 
 static void sample_stop(struct perf_event *event, int flags)
 {
-	if (event->hw.state & PERF_HES_STOPPED)
-		return;
-
 	hrtimer_cancel(&counters[event->hw.idx].timer);
-	sample_read(event);
+
+	guard(raw_spinlock)(&sample_lock);
+	sample_update(event);
 	event->hw.state = PERF_HES_STOPPED | PERF_HES_UPTODATE;
 }
 
@@ -119,7 +142,6 @@ static int sample_add(struct perf_event *event, int flags)
 	}
 
 	event->hw.idx = idx;
-	event->hw.state = PERF_HES_STOPPED | PERF_HES_UPTODATE;
 	if (flags & PERF_EF_START)
 		sample_start(event, PERF_EF_RELOAD);
 	return 0;

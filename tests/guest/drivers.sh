@@ -27,6 +27,21 @@ sample_driver()
 	[ ! -e /sys/bus/event_source/devices/sample_pmu ]
 }
 
+# As the guide says, only the events of the CPU in cpumask move.
+sample_driver_hotplug()
+{
+	insmod /modules/sample_pmu.ko
+	[ "$(cat /sys/bus/event_source/devices/sample_pmu/cpumask)" = 0 ]
+	holder=$(hold fd sample_pmu 1 -1 1)
+	echo 0 >/sys/devices/system/cpu/cpu1/online
+	echo 1 >/sys/devices/system/cpu/cpu1/online
+	run cat "/proc/$holder"/fdinfo/*
+	has $'^cpu:\t1$'
+	has $'^state:\texit$'
+	kill_leftovers
+	rmmod sample_pmu
+}
+
 kunit_caps()
 {
 	echo 1 >/sys/kernel/debug/kunit/perf_caps/run

@@ -6,5 +6,7 @@
 
 for name; do
 	[ "$name" != caps ] || insmod /modules/test_perf_caps.ko
+	[ "$name" != sample-readers ] || insmod /modules/sample_pmu.ko
 	harness "$name"
+	[ "$name" != sample-readers ] || rmmod sample_pmu
 done

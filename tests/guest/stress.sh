@@ -6,7 +6,10 @@
 . /tests/lib.sh
 
 seconds=$1
-pmu_modules=$(printf '%s\n' /modules/* | sed -nE 's,.*/(.*_(pmu|caps))\.ko$,\1,p')
+pmu_modules=$(printf '%s\n' /modules/* | sed -nE 's,.*/((sample|removable)_pmu|.*_caps)\.ko$,\1,p')
+# A base that has test_perf_caps revokes the events of a PMU that is unloaded.
+revokes=
+[ ! -e /modules/test_perf_caps.ko ] || revokes=1
 # More gets done, and what RCU frees too early is freed sooner.
 echo 1 >/sys/kernel/rcu_expedited
 
@@ -19,35 +22,42 @@ cycle_cpu()
 {
 	echo 0 >/sys/devices/system/cpu/cpu1/online
 	echo 1 >/sys/devices/system/cpu/cpu1/online
-	sleep 5
+	echo >>/tmp/replugged
+	sleep 10
 }
 
 cycle_cgroup()
 {
 	mkdir /sys/fs/cgroup/stress
-	sh -c 'echo $$ >/sys/fs/cgroup/stress/cgroup.procs; sleep 1'
+	sh -c 'echo $$ >/sys/fs/cgroup/stress/cgroup.procs; sleep 5'
 	rmdir /sys/fs/cgroup/stress
 }
 
-# Events pin their module, except those of test_perf_caps, which are revoked.
+# The stress forks all the while, with events of these PMUs to inherit.
 cycle_pmus()
 {
-	local name
+	local name options
 
 	for name in $pmu_modules; do
-		[ -d "/sys/module/$name" ] || insmod "/modules/$name.ko"
+		options=()
+		[ "$name" != removable_pmu ] || options=(${revokes:+revocable=1 software=$((RANDOM % 2))})
+		[ -d "/sys/module/$name" ] || insmod "/modules/$name.ko" "${options[@]}"
 	done
-	sleep 2
+	sleep 3
 	for name in $pmu_modules; do
 		if rmmod "$name" 2>/dev/null; then
 			echo "$name" >>/tmp/unloaded
-		elif [ "$name" = test_perf_caps ]; then
+		elif [ "$revokes" ] && [ "$name" != sample_pmu ]; then
 			fail "$name could not be unloaded"
 		fi
 	done
 }
 
-who_is_valid() { perf who --json | jq -e .events >/dev/null; }
+who_is_valid()
+{
+	perf who --json | jq -e .events >/dev/null
+	sleep 15
+}
 
 races()
 {
@@ -65,11 +75,13 @@ races()
 		wait "$worker"
 	done
 	echo "$(wc -l </tmp/unloaded) PMU modules unloaded" >>/tmp/stress.log
+	echo "$(wc -l </tmp/replugged) CPUs taken offline" >>/tmp/stress.log
 	[ -s /tmp/unloaded ]
 }
 
 nothing_leaked()
 {
+	echo 0 >/proc/sys/kernel/nmi_watchdog
 	run cat /sys/kernel/debug/perf_events
 	lacks .
 	cut -d' ' -f1 /proc/modules | xargs -r rmmod

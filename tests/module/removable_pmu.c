@@ -1,46 +1,45 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A PMU that counts nothing, and can be unloaded on every base. */
-#include <linux/module.h>
-#include <linux/perf_event.h>
+/* An uncore PMU that can be unloaded on every base, and moved between CPUs. */
+#include "empty_pmu.h"
 
 static bool revocable;
 module_param(revocable, bool, 0);
 MODULE_PARM_DESC(revocable, "Follow tasks, and leave open events to the core when unloading");
 
+static bool software;
+module_param(software, bool, 0);
+MODULE_PARM_DESC(software, "With revocable, be a software PMU, as trace PMUs are");
+
 static int removable_event_init(struct perf_event *event)
 {
-	return event->attr.type == event->pmu->type ? 0 : -ENOENT;
+#ifdef PATCHED_KERNEL
+	static const struct perf_exclusive_class class = { "removable_class", "other_class" };
+
+	if (!empty_event_init(event))
+		event->exclusive_class = &class;
+#endif
+	return empty_event_init(event);
 }
 
-static int removable_add(struct perf_event *event, int flags)
+static struct pmu removable_pmu = EMPTY_PMU(perf_invalid_context, removable_event_init);
+
+static int migrate(const char *text, const struct kernel_param *param)
 {
-	return 0;
-}
+	bool to_cpu1;
+	const int err = kstrtobool(text, &to_cpu1);
 
-static void removable_nop(struct perf_event *event, int flags)
-{
+	if (!err)
+		perf_pmu_migrate_context(&removable_pmu, !to_cpu1, to_cpu1);
+	return err;
 }
-
-static void removable_read(struct perf_event *event)
-{
-}
-
-static struct pmu removable_pmu = {
-	.module		= THIS_MODULE,
-	.task_ctx_nr	= perf_invalid_context,
-	.event_init	= removable_event_init,
-	.add		= removable_add,
-	.del		= removable_nop,
-	.start		= removable_nop,
-	.stop		= removable_nop,
-	.read		= removable_read,
-};
+module_param_call(migrate_to, migrate, NULL, NULL, 0200);
+MODULE_PARM_DESC(migrate_to, "Write 0 or 1 to move the events of the other CPU to that one");
 
 static int __init removable_init(void)
 {
 	if (revocable) {
 		removable_pmu.module = NULL;
-		removable_pmu.task_ctx_nr = perf_hw_context;
+		removable_pmu.task_ctx_nr = software ? perf_sw_context : perf_hw_context;
 	}
 	return perf_pmu_register(&removable_pmu, "removable", -1);
 }

@@ -7,14 +7,7 @@
 #include <stdatomic.h>
 
 #include "../kselftest_harness.h"
-#include "event_helpers.h"
-
-static bool set_cpu1(const char *online)
-{
-	const int fd = open("/sys/devices/system/cpu/cpu1/online", O_WRONLY);
-
-	return write(fd, online, 1) == 1 && !close(fd);
-}
+#include "rig_helpers.h"
 
 /* A leader that has left its context must take no members. */
 TEST(after_hotplug)
@@ -24,6 +17,18 @@ TEST(after_hotplug)
 	ASSERT_GE(leader, 0);
 	ASSERT_TRUE(set_cpu1("0") && set_cpu1("1"));
 	EXPECT_EQ(-ENODEV, open_member(software_event(), -1, 1, leader, 0));
+}
+
+/* It ends as the events of a task do, and cannot be made to look alive again. */
+TEST(exits_with_its_cpu)
+{
+	const int fd = open_event(software_event(), -1, 1);
+	uint64_t count;
+
+	ASSERT_TRUE(set_cpu1("0") && set_cpu1("1"));
+	ioctl(fd, PERF_EVENT_IOC_ENABLE, 0);
+	EXPECT_STREQ("exit", string_of(fd, "state"));
+	EXPECT_EQ(sizeof(count), read(fd, &count, sizeof(count)));
 }
 
 /* A software event, or the first of any kind, would wait for the hotplug lock. */
@@ -155,90 +160,6 @@ TEST(enable_beside_idle_cgroup)
 	ASSERT_GT(read(fd, &count, sizeof(count)), 0);
 	EXPECT_GT(count, 0);
 	rmdir(path);
-}
-
-static bool unload_pmu(void)
-{
-	return !syscall(SYS_delete_module, "removable_pmu", O_NONBLOCK);
-}
-
-/* Returns whether the PMU is gone in the end, and @software is never left on it. */
-static bool outlive_pmu(bool software_leads)
-{
-	struct perf_event_attr uncore = {};
-	int hardware, software;
-	bool unloaded;
-
-	if (system("insmod /modules/removable_pmu.ko"))
-		return false;
-	uncore.type = pmu_type("removable");
-	if (software_leads) {
-		software = open_event(software_event(), -1, 0);
-		hardware = open_member(uncore, -1, 0, software, 0);
-	} else {
-		hardware = open_event(uncore, -1, 0);
-		software = open_member(software_event(), -1, 0, hardware, 0);
-	}
-	if (software < 0 || close(hardware))
-		return false;
-
-	/* The kernel may refuse to unload the PMU, or else end the event. */
-	unloaded = unload_pmu();
-	close(open_event(software_event(), -1, 0));
-	if (strcmp(string_of(software, "state"), unloaded ? "exit" : "active"))
-		return false;
-	return !close(software) && (unloaded || unload_pmu());
-}
-
-TEST(software_member_outlives_pmu)
-{
-	EXPECT_TRUE(outlive_pmu(false));
-}
-
-TEST(software_leader_outlives_pmu)
-{
-	EXPECT_TRUE(outlive_pmu(true));
-}
-
-static void fork_for_ever(void)
-{
-	struct perf_event_attr hardware = { .type = pmu_type("removable"), .inherit = 1 };
-	struct perf_event_attr software = software_event();
-
-	software.inherit = 1;
-	for (int i = 0; i < 100; i++) {
-		if (open_member(software, 0, -1, open_event(hardware, 0, -1), 0) < 0)
-			_exit(1);
-	}
-	raise(SIGSTOP);
-	for (;;) {
-		const pid_t child = fork();
-
-		if (!child || !exits_cleanly(child))
-			_exit(0);
-	}
-}
-
-TEST(fork_races_with_revocation)
-{
-	if (strverscmp(read_text("/proc/sys/kernel/osrelease"), "6.16") < 0)
-		SKIP(return, "needs a kernel that revokes events");
-
-	for (int round = 0; round < 10; round++) {
-		pid_t forker;
-		int status;
-
-		ASSERT_EQ(0, system("insmod /modules/removable_pmu.ko revocable=1"));
-		forker = fork();
-		if (!forker)
-			fork_for_ever();
-		waitpid(forker, &status, WUNTRACED);
-		ASSERT_TRUE(WIFSTOPPED(status));
-		kill(forker, SIGCONT);
-		EXPECT_TRUE(unload_pmu());
-		EXPECT_EQ(0, waitpid(forker, NULL, WNOHANG));
-		end_process(forker);
-	}
 }
 
 TEST_HARNESS_MAIN

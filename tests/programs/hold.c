@@ -4,6 +4,7 @@
  * that the perf tool itself does not. Prints the PID of the process that should
  * be named and returns, while that process goes on in the background.
  */
+#include <elf.h>
 #include <err.h>
 #include <pthread.h>
 #include <stddef.h>
@@ -11,11 +12,12 @@
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/user.h>
-#include <linux/bpf.h>
+#include <asm/ptrace.h>
 #include <linux/kvm.h>
 #include <linux/userfaultfd.h>
 
 #include "../kselftest.h"
+#include "bpf_call.h"
 #include "event_helpers.h"
 
 #define MAX_FDS		8
@@ -181,20 +183,6 @@ static void hold_passed_mapping(void)
 	map_and_close();
 }
 
-static int bpf(enum bpf_cmd command, union bpf_attr args)
-{
-	return check(syscall(SYS_bpf, command, &args, sizeof(args)), "bpf");
-}
-
-/* The kernel wants all of the union that a command does not use to be zero. */
-#define BPF(command, ...) ({ \
-	union bpf_attr args_; \
-	\
-	memset(&args_, 0, sizeof(args_)); \
-	__VA_ARGS__; \
-	bpf(command, args_); \
-})
-
 static int put_in_map(void)
 {
 	const int map = BPF(BPF_MAP_CREATE, args_.map_type = BPF_MAP_TYPE_PERF_EVENT_ARRAY,
@@ -243,16 +231,37 @@ static void hold_bpf_link(void)
 	close_all();
 }
 
+#ifdef __aarch64__
+static void set_watchpoints(void)
+{
+	struct user_hwdebug_state state = {};
+	struct iovec used = { &state, offsetof(struct user_hwdebug_state, dbg_regs[count]) };
+
+	for (int i = 0; i < count; i++) {
+		state.dbg_regs[i].addr = 0x1000;
+		/* One byte, stores, user level, enabled. */
+		state.dbg_regs[i].ctrl = 1 << 5 | 2 << 3 | 2 << 1 | 1;
+	}
+	check(ptrace(PTRACE_SETREGSET, target, NT_ARM_HW_WATCH, &used), "watchpoints");
+}
+#else
+static void set_watchpoints(void)
+{
+	for (int i = 0; i < count; i++)
+		check(ptrace(PTRACE_POKEUSER, target, offsetof(struct user, u_debugreg[i]), 0x1000),
+		      "DR");
+}
+#endif
+
 /* As a debugger does. EVENT plays no part. */
 static void hold_ptrace(void)
 {
 	check(ptrace(PTRACE_ATTACH, target, NULL, NULL), "ptrace");
 	waitpid(target, NULL, __WALL);
-	for (int i = 0; i < count; i++)
-		check(ptrace(PTRACE_POKEUSER, target, offsetof(struct user, u_debugreg[i]), 0x1000),
-		      "DR");
+	set_watchpoints();
 }
 
+#ifdef __x86_64__
 /* A virtual machine that enables one AMD counter, and halts. EVENT plays no part. */
 static void hold_kvm(void)
 {
@@ -282,6 +291,7 @@ static void hold_kvm(void)
 	check(ioctl(vcpu, KVM_SET_MSRS, &msr), "KVM_SET_MSRS");
 	check(ioctl(vcpu, KVM_RUN, 0), "KVM_RUN");
 }
+#endif
 
 static void *report_when_stuck(void *uffd)
 {
@@ -326,7 +336,9 @@ static const struct {
 	{ "pinned-map", hold_pinned_map },
 	{ "bpf-link", hold_bpf_link },
 	{ "ptrace", hold_ptrace },
+#ifdef __x86_64__
 	{ "kvm", hold_kvm },
+#endif
 	{ "stuck", hold_stuck },
 };
 
@@ -343,6 +355,8 @@ static struct perf_event_attr parse_event(const char *name)
 		event = watchpoint(0x1000);
 		event.sample_period = 1;
 		event.exclude_kernel = 1;
+	} else if (!strcmp(name, "sample_pmu") || !strncmp(name, "amd_", 4)) {
+		event = (struct perf_event_attr) { .type = check(pmu_type(name), name) };
 	} else if (!strcmp(name, "kprobe")) {
 		event = (struct perf_event_attr) {
 			.type = pmu_type(name), .kprobe_func = (uintptr_t)"vfs_mkdir",

@@ -3,17 +3,9 @@
  * Print the nanoseconds that open, close, fork and a context switch take with a
  * perf event. Under "scripts/vm --icount", those are instructions.
  */
-#include "event_helpers.h"
+#include "rig_helpers.h"
 
 #define ROUNDS	200
-
-static uint64_t now(void)
-{
-	struct timespec ts;
-
-	clock_gettime(CLOCK_MONOTONIC, &ts);
-	return ts.tv_sec * 1000000000ULL + ts.tv_nsec;
-}
 
 static int compare(const void *a, const void *b)
 {
@@ -32,10 +24,10 @@ static void report(const char *name, int64_t *times)
 		int64_t times[ROUNDS]; \
 		\
 		for (int i = 0; i < ROUNDS; i++) { \
-			const uint64_t start = now(); \
+			const uint64_t start = now_ns(); \
 			\
 			statement; \
-			times[i] = now() - start; \
+			times[i] = now_ns() - start; \
 		} \
 		report(name, times); \
 	} while (0)
@@ -62,11 +54,22 @@ int main(void)
 	MEASURE("open", fds[i] = open_event(attr, 0, -1));
 	MEASURE("close", close(fds[i]));
 	MEASURE("fork", fork_and_wait());
+	fds[0] = open_event(attr, 0, -1);
+	MEASURE("fdinfo", fdinfo_of(0, fds[0]));
+	close(fds[0]);
 
 	other = fork();
 	while (!other)
 		sched_yield();
 	MEASURE("context-switch", sched_yield());
 	end_process(other);
+
+	/* As on a server, where the CPU PMU is the last of hundreds in the kernel's list. */
+	if (!load_module("many_pmus", ""))
+		return 1;
+	for (int i = 1; i < 64; i++)
+		fds[0] = open_event(attr, 0, -1);
+	MEASURE("fork-64-events-300-pmus", fork_and_wait());
+	MEASURE("fdinfo-300-pmus", fdinfo_of(0, fds[0]));
 	return 0;
 }

@@ -13,6 +13,7 @@
 #include "event_helpers.h"
 
 #define TEST_GENERIC_CONFIG	0x7e57
+#define TEST_CLASS_CONFIG	0xc1a5
 #define MODULE			"test_perf_caps"
 
 FIXTURE(caps) {
@@ -226,13 +227,16 @@ TEST_F(caps, EXTENDED_HW_TYPE)
 /* Last, since it unloads the module. */
 TEST_F(caps, fdinfo_of_revoked_event)
 {
-	const int fd = open_event(plain("NONE"), 0, -1);
+	const struct perf_event_attr attr = { .config = TEST_CLASS_CONFIG };
+	const int fd = open_event(on("NONE", attr), 0, -1);
 
 	EXPECT_STREQ("test_cap_NONE", string_of(fd, "pmu_name"));
+	EXPECT_STREQ("test_class", string_of(fd, "exclusive_class"));
 	ASSERT_EQ(0, syscall(SYS_delete_module, MODULE, 0));
 	EXPECT_STREQ("revoked", string_of(fd, "state"));
 	EXPECT_STREQ("", string_of(fd, "pmu_name"));
 	EXPECT_EQ(ABSENT, number_of(fd, "pmu_type"));
+	EXPECT_STREQ("", string_of(fd, "exclusive_class"));
 }
 
 TEST_HARNESS_MAIN

@@ -342,12 +342,17 @@ static uint64_t kernel_address(void)
 	return address;
 }
 
+/* A task that is not dumpable cannot read its own fdinfo. */
+static bool drop_privilege(void)
+{
+	return !setuid(NOBODY) && !prctl(PR_SET_DUMPABLE, 1);
+}
+
 static void check_hidden(struct __test_metadata *_metadata, int fd, const char *key,
 			 uint64_t address)
 {
 	EXPECT_EQ(address, (uint64_t)number_of(fd, key));
-	ASSERT_EQ(0, setuid(NOBODY));
-	prctl(PR_SET_DUMPABLE, 1);
+	ASSERT_TRUE(drop_privilege());
 	EXPECT_EQ(kernel_address() ? address : 0, (uint64_t)number_of(fd, key));
 }
 
@@ -385,6 +390,52 @@ TEST(kprobe_addresses)
 	check_hidden(_metadata, by_address, "perf_event_attr.config2", kernel_address());
 	EXPECT_STREQ("", string_of(by_address, "perf_event_attr.kprobe_func"));
 	EXPECT_STREQ("vfs_mkdir", string_of(by_name, "perf_event_attr.kprobe_func"));
+}
+
+/* An empty name places a kprobe by address, just as no name does. */
+TEST(kprobe_with_empty_name)
+{
+	const struct perf_event_attr attr = {
+		.type = pmu_type("kprobe"),
+		.kprobe_func = (uintptr_t)"",
+		.kprobe_addr = kernel_address(),
+	};
+	int fd;
+
+	NEED_ROOT();
+	fd = open_event(attr, 0, -1);
+	if (fd < 0)
+		SKIP(return, "no kprobes");
+
+	EXPECT_STREQ("", string_of(fd, "perf_event_attr.kprobe_func"));
+	check_hidden(_metadata, fd, "perf_event_attr.config2", attr.kprobe_addr);
+}
+
+/* The kernel ignores this word of a breakpoint, and an opener may keep anything there. */
+TEST(address_in_another_word)
+{
+	static char variable;
+	struct perf_event_attr attr = watchpoint((uintptr_t)&variable);
+	int fd;
+
+	NEED_ROOT();
+	attr.config = kernel_address();
+	fd = open_event(attr, 0, -1);
+	if (!attr.config || fd < 0)
+		SKIP(return, "no breakpoints, or no address");
+	check_hidden(_metadata, fd, "perf_event_attr.config", attr.config);
+}
+
+/* For other PMUs, a large value is an encoding. */
+TEST(high_bits_are_shown)
+{
+	struct perf_event_attr attr = software_event();
+	int fd;
+
+	attr.config1 = UINT64_MAX;
+	fd = open_event(attr, 0, -1);
+	ASSERT_TRUE(geteuid() || drop_privilege());
+	EXPECT_STREQ("0xffffffffffffffff", string_of(fd, "perf_event_attr.config1"));
 }
 
 static int read_into(void *args)

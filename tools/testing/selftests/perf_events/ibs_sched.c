@@ -218,6 +218,46 @@ TEST_F(sched, exclusive_ibs)
 	EXPECT_EQ(ALWAYS, share_of(count));
 }
 
+/* The leader is running when the member takes it to another PMU. */
+TEST_F(sched, exclusive_software_leader)
+{
+	const int before = start(self, pinned(counter()));
+	const int leader = start(self, exclusive(software_event()));
+	const int op = join(self, leader, ibs("ibs_op"));
+	const int beside = start(self, counter());
+	int after;
+
+	burn_cpu(RUN_MS / 5);
+	EXPECT_EQ(ALWAYS, share_of(op));
+	EXPECT_EQ(ALWAYS, share_of(before));
+	EXPECT_EQ(ALWAYS, share_of(beside));
+
+	closefrom(before);
+	after = start(self, counter());
+	burn_cpu(RUN_MS / 5);
+	EXPECT_EQ(ALWAYS, share_of(after));
+}
+
+/* A software event stays with the PMU of its group, when the hardware event has gone. */
+TEST_F(sched, software_events_stay_with_ibs)
+{
+	struct perf_event_attr attr = software_event();
+	int op, member, leader;
+
+	attr.read_format = TIMES;
+	op = start(self, ibs("ibs_op"));
+	member = join(self, op, attr);
+	close(op);
+	start(self, exclusive(counter()));
+	burn_cpu(RUN_MS / 5);
+	EXPECT_EQ(ALWAYS, share_of(member));
+
+	leader = start(self, attr);
+	close(join(self, leader, ibs("ibs_op")));
+	EXPECT_EQ(-EINVAL, join(self, leader, counter()));
+	EXPECT_GE(join(self, leader, ibs("ibs_op")), 0);
+}
+
 TEST_F(sched, groups)
 {
 	const struct perf_event_attr hardware[] = { ibs("ibs_op"), ibs("ibs_fetch"), counter() };
