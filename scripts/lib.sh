@@ -121,6 +121,21 @@ export CCACHE_DIR=$cache/ccache CCACHE_BASEDIR=$cache CCACHE_NOHASHDIR=1 CCACHE_
 export CCACHE_MAXSIZE=8G CCACHE_SLOPPINESS=include_file_ctime,include_file_mtime
 jobs=-j$(($(nproc) + 1))
 
+# The guest's architecture. What is built for arm64 has $arch_suffix in its name.
+set_arch()
+{
+	export GUEST_ARCH=$1
+	case $1 in
+	x86_64)	debian_arch=amd64 arch_suffix='' cross='' cross_make=() ;;
+	arm64)	debian_arch=arm64 arch_suffix=-arm64 cross=aarch64-linux-gnu-
+		cross_make=(ARCH=arm64 "CROSS_COMPILE=$cross") ;;
+	*)	die "unknown architecture '$1'; there are: x86_64 arm64" ;;
+	esac
+}
+set_arch "${GUEST_ARCH:-x86_64}"
+# Debian's arm64 programs and libraries, for the guest and for linking.
+arm64_root=$cache/arm64/root
+
 # The Debian suite that has base $1's source, from the head of its series.
 suite_of() { sed -n 's/^# Debian suite: //p' "$top/patches/$1.series"; }
 
@@ -131,7 +146,8 @@ own_options=(CONFIG_SAMPLE_PERF_PMU=m CONFIG_TEST_PERF_CAPS=m CONFIG_PERF_CAPS_K
 kbuild()
 {
 	KBUILD_BUILD_USER=perf-who KBUILD_BUILD_HOST=rig KBUILD_BUILD_TIMESTAMP=@0 \
-		make -C "$1" O="$2" "$jobs" CC="kernel-cc gcc" HOSTCC="ccache gcc" "${@:3}"
+		make -C "$1" O="$2" "$jobs" CC="kernel-cc ${cross}gcc" HOSTCC="ccache gcc" \
+		"${cross_make[@]}" "${@:3}"
 }
 
 # make_perf SOURCE OUTPUT ARGUMENTS...: with the same features on every machine.

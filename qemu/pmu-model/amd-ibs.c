@@ -147,8 +147,13 @@ static void ibs_cpuid(const struct pmu_cpu *cpu, uint32_t leaf, uint32_t subleaf
 
 static uint64_t *find_register(struct pmu_cpu *cpu, uint32_t msr)
 {
-	if (msr - MSR_IBS_FIRST < IBS_REGISTERS)
-		return &cpu->ibs.regs[msr - MSR_IBS_FIRST];
+	static const uint32_t needed_caps[IBS_REGISTERS] = {
+		[BRANCH_TARGET] = BIT(5), [FETCH_CTL_EXTENDED] = BIT(9), [OP_DATA4] = BIT(10),
+	};
+	const uint32_t reg = msr - MSR_IBS_FIRST;
+
+	if (reg < IBS_REGISTERS)
+		return needed_caps[reg] & ~cpu->ibs_caps ? NULL : &cpu->ibs.regs[reg];
 	if (msr - MSR_IBS_SCRIPT_FIRST < IBS_REGISTERS)
 		return &cpu->ibs.script[msr - MSR_IBS_SCRIPT_FIRST];
 	return NULL;

@@ -9,7 +9,7 @@ static bool counts_at_current_level(const struct pmu_cpu *cpu, uint64_t select)
 }
 
 /*
- * Returns true if the counter overflowed and wants an interrupt, and lowers
+ * Returns true if the counter overflowed and that must be reported, and lowers
  * *next to the time until it does so again.
  *
  * The model does not see changes of privilege level, so USR and OS do not
@@ -25,7 +25,7 @@ bool pmu_counter_advance(const struct pmu_cpu *cpu, struct pmu_counter *counter,
 		return false;
 
 	counter->value += ns;
-	if (!(select & SELECT_INT)) {
+	if (!(select & SELECT_INT) && !counter->precise) {
 		counter->value &= COUNTER_MASK;
 		return false;
 	}

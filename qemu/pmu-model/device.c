@@ -9,7 +9,9 @@
 #include "qemu/osdep.h"
 #include "hw/boards.h"
 #include "hw/qdev-properties.h"
+#include "qemu/log.h"
 #include "qemu/main-loop.h"
+#include "tcg/helper-tcg.h"
 #include "hooks.h"
 #include "model.h"
 
@@ -28,7 +30,9 @@ struct pmu_model {
 	DeviceState parent;
 	uint32_t ibs_caps;
 	bool amd_core;
-	const struct pmu_unit *units[3];	/* ends in NULL */
+	bool amd_uncore;
+	bool perfmon_v2;
+	const struct pmu_unit *units[4];	/* ends in NULL */
 	struct pmu_cpu *cpus;
 };
 
@@ -63,7 +67,8 @@ static void catch_up(struct pmu_cpu *cpu, bool may_interrupt)
 	cpu->now += ns;
 
 	for (const struct pmu_unit **unit = model->units; *unit; unit++) {
-		const int64_t due = (*unit)->advance(cpu, ns, may_interrupt);
+		const int64_t due =
+			(*unit)->advance ? (*unit)->advance(cpu, ns, may_interrupt) : PMU_NEVER;
 
 		next = MIN(next, due);
 	}
@@ -102,6 +107,15 @@ static void set_edx_eax(CPUX86State *env, uint64_t val)
 	env->regs[R_EDX] = val >> 32;
 }
 
+void pmu_set_cpuid(const struct pmu_cpu *cpu, uint32_t eax, uint32_t ebx, uint32_t ecx,
+		   uint32_t edx)
+{
+	cpu->env->regs[R_EAX] = eax;
+	cpu->env->regs[R_EBX] = ebx;
+	cpu->env->regs[R_ECX] = ecx;
+	cpu->env->regs[R_EDX] = edx;
+}
+
 void pmu_model_cpuid(CPUX86State *env, uint32_t leaf, uint32_t subleaf)
 {
 	if (!model)
@@ -110,9 +124,18 @@ void pmu_model_cpuid(CPUX86State *env, uint32_t leaf, uint32_t subleaf)
 		(*unit)->cpuid(pmu_cpu_of(env_cpu(env)), leaf, subleaf);
 }
 
-/* The unit that has @msr, with its counts brought up to date. */
-static const struct pmu_unit *claim_msr(CPUX86State *env, uint32_t msr)
+/* A driver may hide the fault, so scripts/vm also looks for this line. */
+static G_NORETURN void lacks_register(CPUX86State *env, const char *kind, uintptr_t return_address)
 {
+	qemu_log_mask(LOG_UNIMP, TYPE_PMU_MODEL ": CPU %d has no %s %#x\n",
+		      env_cpu(env)->cpu_index, kind, (uint32_t)env->regs[R_ECX]);
+	raise_exception_ra(env, EXCP0D_GPF, return_address);
+}
+
+/* The unit that has @msr, with its counts brought up to date. */
+static const struct pmu_unit *claim_msr(CPUX86State *env, uint32_t msr, uintptr_t return_address)
+{
+	const enum msr_vendor vendor = pmu_msr_vendor(msr);
 	uint64_t unused;
 
 	if (!model)
@@ -125,13 +148,19 @@ static const struct pmu_unit *claim_msr(CPUX86State *env, uint32_t msr)
 			return *unit;
 		}
 	}
-	return NULL;
+	/* Without counters, be like a hypervisor that hides them: they read as 0. */
+	if (!model->amd_core || vendor == MSR_VENDOR_NONE)
+		return NULL;
+	if ((vendor == MSR_VENDOR_AMD) == IS_AMD_CPU(env))
+		lacks_register(env, "MSR", return_address);
+	/* The other vendor's are no gap in the model. KVM probes for them. */
+	raise_exception_ra(env, EXCP0D_GPF, return_address);
 }
 
-bool pmu_model_rdmsr(CPUX86State *env)
+bool pmu_model_rdmsr(CPUX86State *env, uintptr_t return_address)
 {
 	const uint32_t msr = env->regs[R_ECX];
-	const struct pmu_unit *unit = claim_msr(env, msr);
+	const struct pmu_unit *unit = claim_msr(env, msr, return_address);
 	uint64_t val;
 
 	if (!unit)
@@ -141,11 +170,11 @@ bool pmu_model_rdmsr(CPUX86State *env)
 	return true;
 }
 
-bool pmu_model_wrmsr(CPUX86State *env)
+bool pmu_model_wrmsr(CPUX86State *env, uintptr_t return_address)
 {
 	const uint64_t val = deposit64(env->regs[R_EAX], 32, 32, env->regs[R_EDX]);
 	const uint32_t msr = env->regs[R_ECX];
-	const struct pmu_unit *unit = claim_msr(env, msr);
+	const struct pmu_unit *unit = claim_msr(env, msr, return_address);
 
 	if (!unit)
 		return false;
@@ -154,7 +183,7 @@ bool pmu_model_wrmsr(CPUX86State *env)
 	return true;
 }
 
-bool pmu_model_rdpmc(CPUX86State *env)
+bool pmu_model_rdpmc(CPUX86State *env, uintptr_t return_address)
 {
 	struct pmu_cpu *cpu;
 	uint64_t val;
@@ -169,7 +198,7 @@ bool pmu_model_rdpmc(CPUX86State *env)
 			return true;
 		}
 	}
-	return false;
+	lacks_register(env, "counter", return_address);
 }
 
 /* AMD's extended LVT entries, through which Linux routes the IBS interrupt. */
@@ -211,6 +240,8 @@ static void pmu_model_realize(DeviceState *dev, Error **errp)
 		*unit++ = &intel_unit;
 	else if (model->amd_core)
 		*unit++ = &amd_core_unit;
+	if (model->amd_core && model->amd_uncore)
+		*unit++ = &amd_uncore_unit;
 	if (model->ibs_caps)
 		*unit++ = &amd_ibs_unit;
 
@@ -221,8 +252,13 @@ static void pmu_model_realize(DeviceState *dev, Error **errp)
 		cpu->env = cs->env_ptr;
 		cpu->timer = timer_new_ns(QEMU_CLOCK_VIRTUAL, tick, cpu);
 		cpu->ibs_caps = model->ibs_caps;
+		cpu->perfmon_v2 = model->perfmon_v2;
 		for (size_t i = 0; i < ARRAY_SIZE(cpu->ext_lvt); i++)
 			cpu->ext_lvt[i] = APIC_EXT_LVT_MASKED;
+		for (unit = model->units; *unit; unit++) {
+			if ((*unit)->init)
+				(*unit)->init(cpu);
+		}
 	}
 }
 
@@ -230,6 +266,9 @@ static Property pmu_model_properties[] = {
 	/* CPUID leaf 0x8000001b, EAX. 0 leaves IBS out. */
 	DEFINE_PROP_UINT32("ibs-caps", struct pmu_model, ibs_caps, 0),
 	DEFINE_PROP_BOOL("amd-core", struct pmu_model, amd_core, true),
+	DEFINE_PROP_BOOL("amd-uncore", struct pmu_model, amd_uncore, false),
+	/* With it come LBRv2, more data fabric counters and those of the memory controllers. */
+	DEFINE_PROP_BOOL("perfmon-v2", struct pmu_model, perfmon_v2, false),
 	DEFINE_PROP_END_OF_LIST(),
 };
 

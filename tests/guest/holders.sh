@@ -112,8 +112,6 @@ module()
 
 watchdog()
 {
-	echo 1 >/proc/sys/kernel/nmi_watchdog
-	trap 'echo 0 >/proc/sys/kernel/nmi_watchdog' EXIT
 	holder=$(hold fd pinned 8 -1 0)
 	run perf stat -C 0 -e branches sleep 0.1
 	has '^  the kernel \(watchdog\)  (cpu-)?cycles  CPU 0  1 pinned counter$'

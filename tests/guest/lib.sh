@@ -5,6 +5,8 @@
 . /tests/common.sh
 
 perf_tests=/usr/libexec/perf-core/tests/shell
+pmus=/sys/bus/event_source/devices
+core_pmu=$(cd $pmus && compgen -G 'cpu' || compgen -G cpu_core || compgen -G 'armv8*' || true)
 as_user=(/usr/bin/setpriv --reuid 1000 --regid 1000 --clear-groups env HOME=/tmp/user)
 mkdir -p /tmp/user
 chown 1000 /tmp/user

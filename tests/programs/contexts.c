@@ -153,6 +153,8 @@ TEST(enable_beside_idle_cgroup)
 	char path[64];
 	int fd;
 
+	/* The cgroup's event must be the first of its CPU. */
+	ASSERT_TRUE(set_watchdog("0"));
 	ASSERT_GE(open_member(software_event(), make_cgroup(path), 1, -1, PERF_FLAG_PID_CGROUP), 0);
 	fd = open_event(clock, -1, 1);
 	ASSERT_EQ(0, ioctl(fd, PERF_EVENT_IOC_ENABLE, 0));
@@ -160,6 +162,7 @@ TEST(enable_beside_idle_cgroup)
 	ASSERT_GT(read(fd, &count, sizeof(count)), 0);
 	EXPECT_GT(count, 0);
 	rmdir(path);
+	EXPECT_TRUE(set_watchdog("1"));
 }
 
 TEST_HARNESS_MAIN

@@ -348,6 +348,15 @@ static struct perf_event_attr parse_event(const char *name)
 
 	if (!strcmp(name, "pinned")) {
 		event.pinned = 1;
+	} else if (!strncmp(name, "pinned:", 7)) {
+		event = parse_event(name + 7);
+		event.pinned = 1;
+	} else if (!strncmp(name, "precise:", 8)) {
+		event = parse_event(name + 8);
+		event.precise_ip = 2;
+		event.sample_period = 1000000000;
+	} else if (!strncmp(name, "raw:", 4)) {
+		event = user_event(PERF_TYPE_RAW, strtoull(name + 4, NULL, 0));
 	} else if (!strcmp(name, "software")) {
 		event = software_event();
 		event.disabled = 1;

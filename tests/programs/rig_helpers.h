@@ -18,6 +18,11 @@ static inline bool set_cpu1(const char *online)
 	return write_text("/sys/devices/system/cpu/cpu1/online", online);
 }
 
+static inline bool set_watchdog(const char *on)
+{
+	return write_text("/proc/sys/kernel/nmi_watchdog", on);
+}
+
 static inline bool load_module(const char *name, const char *parameters)
 {
 	char path[64];

@@ -1,0 +1,67 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# clients.sh CASE...: Debian's own users of perf events work here, and perf sees them.
+# shellcheck source=lib.sh
+. /tests/lib.sh
+
+# start PATTERN COMMAND...: in the background as $client, until it prints PATTERN.
+start()
+{
+	"${@:2}" >/tmp/client.log 2>&1 &
+	client=$!
+	trap 'kill -9 $client 2>/dev/null || true' EXIT
+	until grep -qs "$1" /tmp/client.log; do
+		out=$(cat /tmp/client.log)
+		kill -0 $client || fail "$2 has ended"
+		sleep 0.2
+	done
+}
+
+gdb_watchpoint()
+{
+	start_task
+	# Its watchpoints are in place only while the task runs.
+	start 'watchpoint 1' gdb -nx -q -batch -p "$task" -ex 'watch *(char *)&environ' -ex continue
+	until run perf who --pmu breakpoint && grep -qE "^  $client +gdb" <<<"$out"; do
+		kill -0 $client
+	done
+	has " $task "
+}
+
+gdb_btrace()
+{
+	start_task
+	start '^ready' gdb -nx -q -batch -p "$task" -ex 'record btrace pt' -ex 'shell echo ready; sleep 300'
+	run perf stat -a -e intel_pt// true
+	names $client
+}
+
+bpftrace_probes()
+{
+	start '^ready' bpftrace -e 'kprobe:vfs_mkdir { printf("mkdir by %s\n", comm); }
+		hardware:cpu-cycles:100000000 { @samples = count(); } interval:ms:200 { printf("ready\n"); }'
+	mkdir /tmp/probed
+	run perf who -p $client
+	has "^  $client +bpftrace +kprobe:vfs_mkdir "
+	has "^  $client +bpftrace +(cpu-)?cycles "
+	timeout 20 sh -c 'until grep -q "^mkdir by mkdir" /tmp/client.log; do sleep 0.2; done'
+}
+
+papi()
+{
+	run papi_command_line perf::INSTRUCTIONS perf::BRANCHES
+	has 'perf::INSTRUCTIONS :[[:space:]]+[1-9][0-9]{3}'
+	has 'perf::BRANCHES :[[:space:]]+[1-9][0-9]{3}'
+}
+
+node_exporter()
+{
+	start 'Listening on' prometheus-node-exporter --web.listen-address=127.0.0.1:9100 \
+		--collector.disable-defaults --collector.perf
+	run wget -qO- http://127.0.0.1:9100/metrics
+	has '^node_perf_instructions_total\{cpu="1"\} [1-9]'
+	run perf who -p $client
+	has "^  $client +prometheus-node +instructions"
+}
+
+check_each "$@"
