@@ -8,6 +8,7 @@
  */
 #include <linux/cgroup.h>
 #include <linux/kallsyms.h>
+#include <linux/perf/turn_away.h>
 #include <linux/proc_fs.h>
 #include <linux/seq_file.h>
 #include <linux/trace_events.h>
@@ -66,7 +67,7 @@ static void fill_pmu(struct perf_event_info *info, const struct perf_event *even
  * @event must be fully created and must not start to be freed meanwhile. @pmu
  * is its PMU, kept alive by the caller, or NULL if that has been unregistered.
  */
-void perf_event_info_fill(struct perf_event_info *info, const struct perf_event *event,
+void perf_event_info_fill(struct perf_event_info *info, struct perf_event *event,
 			  const struct pmu *pmu, struct pid_namespace *ns)
 {
 	const struct perf_event_attr *attr = &event->attr;
@@ -88,8 +89,15 @@ void perf_event_info_fill(struct perf_event_info *info, const struct perf_event 
 		.inherit		= attr->inherit,
 		.exclude_user		= attr->exclude_user,
 		.exclude_kernel		= attr->exclude_kernel,
+		.exclude_guest		= attr->exclude_guest,
 		.freq			= attr->freq,
+		.has_copies		= !list_empty(&event->child_list),
+		.turned_away		= atomic_long_read(&event->turned_away),
+		.turned_away_by		= atomic_read(&event->turned_away_by),
 	};
+	/* The mark stays on an event that is scheduled out, until it runs again. */
+	info->throttled = info->state == PERF_EVENT_STATE_ACTIVE &&
+			  READ_ONCE(event->hw.interrupts) == U64_MAX;
 	info->nr_config = perf_event_config_words(event, info->config);
 	if (pmu && pmu->name)
 		fill_pmu(info, event, pmu);
@@ -106,6 +114,10 @@ void perf_event_info_fill(struct perf_event_info *info, const struct perf_event 
 	/* An event that has left its group still points to the old leader. */
 	if (READ_ONCE(event->attach_state) & PERF_ATTACH_GROUP)
 		info->group_leader = READ_ONCE(event->group_leader)->id;
+	info->competes = READ_ONCE(event->group_leader) == event &&
+			 !(READ_ONCE(event->group_caps) & PERF_EV_CAP_SOFTWARE);
+	if (pmu && pmu->describe_counters)
+		pmu->describe_counters(pmu, event, &info->counters);
 	rcu_read_unlock();
 }
 
@@ -166,6 +178,48 @@ static void show_if_set(struct seq_file *m, const char *key, u64 value)
 		seq_printf(m, "%s:\t%llu\n", key, value);
 }
 
+static void show_counters(struct seq_file *m, const struct perf_event_info *info)
+{
+	const struct perf_counter_use *use = &info->counters;
+	const char *before = "shared_regs:\t";
+	int i;
+
+	if (use->usable)
+		seq_printf(m, "counters_usable:\t0x%llx\n", use->usable);
+	if (use->held && info->state == PERF_EVENT_STATE_ACTIVE)
+		seq_printf(m, "counters_held:\t0x%llx\n", use->held);
+	show_if_set(m, "counter_pair", use->pair);
+
+	for (i = 0; i < ARRAY_SIZE(use->regs) && use->regs[i].name[0]; i++) {
+		seq_printf(m, "%s%s:%u:0x%llx", before, use->regs[i].name, use->regs[i].count,
+			   use->regs[i].value);
+		before = " ";
+	}
+	if (i)
+		seq_putc(m, '\n');
+}
+
+static void show_turned_away(struct seq_file *m, const struct perf_event_info *info)
+{
+	/* In the order of enum perf_turn_away. */
+	static const char * const reasons[] = {
+		"driver", "register", "exclusive", "not_alone", "behind", "first",
+	};
+	const unsigned long why = info->turned_away_by;
+	const char *before = "turned_away_by:\t";
+	int bit;
+
+	if (info->competes || info->turned_away)
+		seq_printf(m, "turned_away:\t%lu\n", info->turned_away);
+
+	for_each_set_bit(bit, &why, ARRAY_SIZE(reasons)) {
+		seq_printf(m, "%s%s", before, reasons[bit]);
+		before = " ";
+	}
+	if (why)
+		seq_putc(m, '\n');
+}
+
 /* This is ABI. Add keys at the end, and to the documentation. */
 void perf_event_info_show(struct seq_file *m, const struct perf_event_info *info)
 {
@@ -206,11 +260,18 @@ void perf_event_info_show(struct seq_file *m, const struct perf_event_info *info
 		show_if_set(m, "perf_event_attr.bp_type", info->bp_type);
 	if (info->kprobe_func[0])
 		seq_printf(m, "perf_event_attr.kprobe_func:\t%s\n", info->kprobe_func);
+
+	show_if_set(m, "perf_event_attr.exclude_guest", info->exclude_guest);
+	show_if_set(m, "throttled", info->throttled);
+	show_if_set(m, "has_copies", info->has_copies);
+	show_counters(m, info);
+	show_turned_away(m, info);
 }
 
 void perf_show_fdinfo(struct seq_file *m, struct file *file)
 {
-	const struct perf_event *event = file->private_data;
+	struct perf_event *event = file->private_data;
+	const struct cpumask *cpus = perf_turned_away_cpus(event);
 	struct perf_event_info info;
 
 	rcu_read_lock();
@@ -218,4 +279,8 @@ void perf_show_fdinfo(struct seq_file *m, struct file *file)
 			     proc_pid_ns(file_inode(m->file)->i_sb));
 	rcu_read_unlock();
 	perf_event_info_show(m, &info);
+
+	/* The mask can be too large for a record of the listing. */
+	if (!cpumask_empty(cpus))
+		seq_printf(m, "turned_away_cpus:\t%*pbl\n", cpumask_pr_args(cpus));
 }

@@ -2,12 +2,14 @@
 #ifndef _KERNEL_EVENTS_INFO_H
 #define _KERNEL_EVENTS_INFO_H
 
+#include <linux/perf/counters.h>
 #include <linux/perf_event.h>
 
 struct pid_namespace;
 struct seq_file;
 
 #define PERF_INFO_NAME_LEN	64
+#define PERF_INFO_CLASS_LEN	32
 #define PERF_INFO_CONFIG_WORDS	5
 
 /* A PID whose task has been reaped, as in the fdinfo of a pidfd. */
@@ -26,6 +28,8 @@ struct perf_event_info {
 	u64 sample_period;
 	u64 total_time_enabled;
 	u64 total_time_running;
+	unsigned long turned_away;
+	struct perf_counter_use counters;
 	u32 type;
 	u32 pmu_type;
 	u32 bp_type;
@@ -42,14 +46,19 @@ struct perf_event_info {
 		     inherit:1,
 		     exclude_user:1,
 		     exclude_kernel:1,
-		     freq:1;
+		     exclude_guest:1,
+		     freq:1,
+		     throttled:1,
+		     has_copies:1,
+		     competes:1,
+		     turned_away_by:6;
 	char pmu_name[PERF_INFO_NAME_LEN];
-	char exclusive_class[PERF_INFO_NAME_LEN];
-	char conflicts_with[PERF_INFO_NAME_LEN];
+	char exclusive_class[PERF_INFO_CLASS_LEN];
+	char conflicts_with[PERF_INFO_CLASS_LEN];
 	char kprobe_func[PERF_INFO_NAME_LEN];
 };
 
-void perf_event_info_fill(struct perf_event_info *info, const struct perf_event *event,
+void perf_event_info_fill(struct perf_event_info *info, struct perf_event *event,
 			  const struct pmu *pmu, struct pid_namespace *ns);
 void perf_event_info_show(struct seq_file *m, const struct perf_event_info *info);
 void perf_show_fdinfo(struct seq_file *m, struct file *file);

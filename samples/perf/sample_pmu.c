@@ -9,6 +9,7 @@
 #include <linux/bitfield.h>
 #include <linux/hrtimer.h>
 #include <linux/module.h>
+#include <linux/perf/counters.h>
 #include <linux/perf_event.h>
 
 #define SAMPLE_COUNTERS		2
@@ -197,6 +198,8 @@ static struct pmu sample_pmu = {
 	.start		= sample_start,
 	.stop		= sample_stop,
 	.read		= sample_read,
+	.nr_counters	= SAMPLE_COUNTERS,
+	.describe_counters = perf_describe_any_counter,
 };
 
 static int __init sample_pmu_init(void)

@@ -4,7 +4,9 @@
 CFLAGS := -O2 -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers \
 	  -Wno-sign-compare -Werror -D_GNU_SOURCE -isystem $(HEADERS) -I$(SELFTESTS) -pthread
 
-all: $(patsubst %.c,$(O)/%,$(wildcard *.c))
+x86_only := $(if $(findstring x86_64,$(shell $(CC) -dumpmachine)),,ibs-%)
+
+all: $(patsubst %.c,$(O)/%,$(filter-out $(x86_only),$(wildcard *.c)))
 
 $(O)/%: %.c $(wildcard *.h)
 	$(CC) $(CFLAGS) -o $@ $<

@@ -4,7 +4,6 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <api/fs/fs.h>
 #include <linux/ctype.h>
 #include <linux/kernel.h>
 #include <perf/cpumap.h>
@@ -13,18 +12,11 @@
 #include "builtin.h"
 #include "util/cpumap.h"
 #include "util/debug.h"
-#include "util/holder-rows.h"
 #include "util/intlist.h"
 #include "util/pmu.h"
 #include "util/pmus.h"
 #include "util/strlist.h"
-#include "util/who-print.h"
-
-struct who_filter {
-	struct strlist *pmus;		/* exact names */
-	struct intlist *pids;
-	struct perf_cpu_map *cpus;
-};
+#include "util/who/who.h"
 
 static int add_pmus(struct who_filter *filter, char *pattern)
 {
@@ -96,70 +88,19 @@ static int parse_list(const struct option *opt, const char *arg, int unset __may
 	return err;
 }
 
-/* What the kernel does not say about an event cannot rule it out. */
-static bool event_passes(const struct who_filter *filter, const struct event_info *info)
-{
-	if (info->parent || info->state == EVENT_STATE__DEAD)
-		return false;
-	if (!strlist__empty(filter->pmus) && info->detail != EVENT_DETAIL__NONE &&
-	    !strlist__has_entry(filter->pmus, event_info__pmu_name(info)))
-		return false;
-	return !filter->cpus || info->cpu < 0 ||
-	       perf_cpu_map__has(filter->cpus, (struct perf_cpu){ info->cpu });
-}
-
-static int print_rows(struct who_printer *printer, const struct who_filter *filter,
-		      struct event_set *set)
-{
-	struct holder_rows rows;
-	struct holder_row row;
-	int ret = holder_rows__init(&rows, set, printer->per_fd ? ROW_UNIT__FD : ROW_UNIT__EVENT);
-
-	who_printer__start(printer);
-	while (ret >= 0 && (ret = holder_rows__next(&rows, &row)) > 0) {
-		if (intlist__empty(filter->pids) ||
-		    intlist__has_entry(filter->pids, hold__pid(row.holds)))
-			who_printer__row(printer, &rows, &row);
-		holder_row__exit(&row);
-	}
-	who_printer__finish(printer, set);
-	holder_rows__exit(&rows);
-	return ret;
-}
-
-static int show(struct who_printer *printer, const struct who_filter *filter)
-{
-	struct live_event *event;
-	struct event_set set;
-	int err = event_set__init(&set, procfs__mountpoint());
-
-	if (err)
-		return err;
-
-	event_set__collect(&set, event_listing_path());
-	event_set__find_bare_mappings(&set);
-	event_set__for_each(&set, event)
-		event->verdict = event_passes(filter, &event->info) ? VERDICT__YES : VERDICT__NO;
-	event_set__find_holders(&set);
-
-	err = print_rows(printer, filter, &set);
-	event_set__exit(&set);
-	return err;
-}
-
 int cmd_who(int argc, const char **argv)
 {
 	static const char *const usage[] = { "perf who [<options>]", NULL };
 	struct who_filter filter = { strlist__new(NULL, NULL), intlist__new(NULL), NULL };
-	struct who_printer printer = {};
+	bool per_fd = false, json = false;
 	const struct option options[] = {
 		OPT_CALLBACK(0, "pmu", &filter, "pmu", "only events of these PMUs", parse_list),
 		OPT_CALLBACK('p', "pid", &filter, "pid", "only events that these processes hold",
 			     parse_list),
 		OPT_CALLBACK('C', "cpu", &filter, "cpu", "only events that can run on these CPUs",
 			     parse_list),
-		OPT_BOOLEAN('f', "per-fd", &printer.per_fd, "one row for each file descriptor"),
-		OPT_BOOLEAN('j', "json", &printer.json, "print JSON"),
+		OPT_BOOLEAN('f', "per-fd", &per_fd, "one row for each file descriptor"),
+		OPT_BOOLEAN('j', "json", &json, "print JSON"),
 		OPT_END()
 	};
 	int err = -ENOMEM;
@@ -167,7 +108,7 @@ int cmd_who(int argc, const char **argv)
 	if (filter.pmus && filter.pids) {
 		if (parse_options(argc, argv, options, usage, 0))
 			usage_with_options_msg(usage, options, "unexpected argument '%s'", argv[0]);
-		err = show(&printer, &filter);
+		err = who__list(&filter, per_fd, json);
 	}
 	if (err)
 		pr_err("Failed to list the events: %s\n", strerror(-err));

@@ -17,7 +17,6 @@
 #include "util/env.h"
 #include "util/event.h"
 #include "util/evlist.h"
-#include "util/evsel-reason.h"
 #include "util/evsel.h"
 #include "util/evsel_config.h"
 #include "util/pmu.h"

@@ -1,0 +1,39 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The hardware that x86 events compete for, beside counters. */
+#include <string.h>
+#include <linux/kernel.h>
+
+#include "util/pmu.h"
+#include "util/pmus.h"
+#include "util/who/who.h"
+
+const char *arch_who__exclusive_class(const struct perf_pmu *pmu)
+{
+	if (pmu->is_core)
+		return perf_pmus__find("intel_pt") || perf_pmus__find("intel_bts") ? "lbr" : NULL;
+	if (!strcmp(pmu->name, "intel_pt"))
+		return "pt";
+	return strcmp(pmu->name, "intel_bts") ? NULL : "bts";
+}
+
+const char *arch_who__title(const char *name)
+{
+	static const struct {
+		const char *name, *title;
+	} titles[] = {
+		{ "lbr",		"LBR (branch stacks)" },
+		{ "bts",		"BTS" },
+		{ "pt",			"PT" },
+		{ "offcore",		"offcore response register" },
+		{ "frontend",		"frontend register" },
+		{ "load_latency",	"load latency register" },
+		{ "lbr_filter",		"LBR filter" },
+		{ "topdown",		"topdown unit" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(titles); i++) {
+		if (!strcmp(name, titles[i].name))
+			return titles[i].title;
+	}
+	return name;
+}

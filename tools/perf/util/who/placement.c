@@ -1,0 +1,151 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Give out the counters and shared registers of a PMU.
+ *
+ * That an event cannot use a counter does not clear its holder, which may have
+ * pushed a third event onto one that it can use. So this is a bipartite matching.
+ * When that fails, the counters that the search has visited are the shortage:
+ * their events can go nowhere else, and each makes room by leaving.
+ */
+#include "placement.h"
+
+#include <linux/bitops.h>
+
+/* Our own events have been disabled or have exited by the time that they are looked at. */
+bool who_placement__needs_room(const struct who_placement *placement,
+			       const struct who_event *member)
+{
+	return member->info.pmu_type == placement->pmu_type &&
+	       (member->info.state != WHO_STATE__OFF || who_event__is_own(member));
+}
+
+/* Take one of the @usable counters, moving other events out of the way if need be. */
+static bool take_counter(struct who_placement *placement, u64 usable, u64 *visited)
+{
+	const u64 free = usable & ~placement->taken;
+	int counter = -1;
+
+	if (free)
+		counter = fls64(free) - 1;
+	while (counter < 0 && usable & ~*visited) {
+		const int other = fls64(usable & ~*visited) - 1;
+
+		*visited |= BIT_ULL(other);
+		if (take_counter(placement, placement->alternatives[other], visited))
+			counter = other;
+	}
+	if (counter < 0)
+		return false;
+
+	placement->taken |= BIT_ULL(counter);
+	placement->alternatives[counter] = usable;
+	return true;
+}
+
+static bool take_register(struct who_placement *placement, const struct who_shared_reg *reg)
+{
+	u32 in_use = 0;
+
+	for (int i = 0; i < placement->nr_regs; i++) {
+		if (placement->regs[i].name != reg->name)
+			continue;
+		if (placement->regs[i].value == reg->value)
+			return true;
+		in_use++;
+	}
+	if (in_use >= reg->count)
+		return false;
+	if (placement->nr_regs < WHO_MAX_REG_VALUES)
+		placement->regs[placement->nr_regs++] = *reg;
+	return true;
+}
+
+/* A pair counts as two counters. Drivers that have pairs keep them together. */
+static int counters_needed(const struct who_info *info)
+{
+	return info->counters_usable ? 1 + info->counter_pair : 0;
+}
+
+static struct who_shortage add_registers(struct who_placement *placement,
+					 const struct who_info *info)
+{
+	for (int i = 0; i < WHO_INFO_REGS && info->shared_regs[i].name; i++) {
+		if (!take_register(placement, &info->shared_regs[i])) {
+			return (struct who_shortage) {
+				.cause = WHO_CAUSE__REGISTER, .reg = info->shared_regs[i],
+			};
+		}
+	}
+	return (struct who_shortage) {};
+}
+
+static struct who_shortage add_counters(struct who_placement *placement,
+					const struct who_info *info)
+{
+	for (int got = 0; got < counters_needed(info); got++) {
+		u64 visited = 0;
+
+		if (!take_counter(placement, info->counters_usable, &visited)) {
+			return (struct who_shortage) {
+				.cause = WHO_CAUSE__COUNTERS,
+				.counters = visited,
+				.usable = info->counters_usable,
+				.needed = got,
+				.pair = info->counter_pair,
+				.precise = info->precise_ip,
+			};
+		}
+	}
+	return (struct who_shortage) {};
+}
+
+/* Say how many of the scarce counters the group needs, if it got some before @failed. */
+static void count_needed(const struct who_placement *placement, const struct who_event *leader,
+			 const struct who_event *failed, struct who_shortage *shortage)
+{
+	const struct who_event *member;
+	bool got_some = shortage->needed;
+	int needed = 0;
+
+	who_placement__for_each_member(placement, leader, member) {
+		got_some |= member == failed && needed;
+		if (!(member->info.counters_usable & ~shortage->counters))
+			needed += counters_needed(&member->info);
+	}
+	shortage->needed = got_some ? needed : 0;
+}
+
+/* Add the whole group of @leader, or return what is lacking and leave @placement as it is. */
+struct who_shortage who_placement__add_group(struct who_placement *placement,
+					     const struct who_event *leader)
+{
+	struct who_placement tried = *placement;
+	struct who_shortage shortage = {};
+	const struct who_event *member;
+
+	who_placement__for_each_member(placement, leader, member) {
+		shortage = add_registers(&tried, &member->info);
+		if (shortage.cause)
+			return shortage;
+	}
+	who_placement__for_each_member(placement, leader, member) {
+		shortage = add_counters(&tried, &member->info);
+		if (shortage.cause) {
+			count_needed(placement, leader, member, &shortage);
+			return shortage;
+		}
+	}
+	*placement = tried;
+	return shortage;
+}
+
+/* For groups that take turns, and so have every counter at one time or another. */
+void who_placement__add_what_fits(struct who_placement *placement, const struct who_event *leader)
+{
+	const struct who_event *member;
+
+	who_placement__for_each_member(placement, leader, member) {
+		add_registers(placement, &member->info);
+		add_counters(placement, &member->info);
+	}
+}

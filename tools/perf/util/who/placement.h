@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_WHO_PLACEMENT_H
+#define __PERF_WHO_PLACEMENT_H
+
+#include "diagnosis.h"
+
+#define WHO_MAX_COUNTERS	64
+#define WHO_MAX_REG_VALUES	16
+
+/**
+ * struct who_placement - one CPU's PMU, as the kernel would fill it
+ * @pmu_type: which PMU. Events of others, such as software ones, take no room.
+ * @taken: the counters that have an event
+ * @alternatives: for each of those, the counters that its event may use
+ * @regs: the values in the shared registers
+ * @nr_regs: how many
+ *
+ * Set the type, and zero the rest.
+ */
+struct who_placement {
+	u32 pmu_type;
+	u64 taken;
+	u64 alternatives[WHO_MAX_COUNTERS];
+	struct who_shared_reg regs[WHO_MAX_REG_VALUES];
+	int nr_regs;
+};
+
+#define who_placement__for_each_member(placement, leader, member) \
+	who_event__for_each_member(leader, member) \
+		if (who_placement__needs_room(placement, member))
+
+bool who_placement__needs_room(const struct who_placement *placement,
+			       const struct who_event *member);
+struct who_shortage who_placement__add_group(struct who_placement *placement,
+					     const struct who_event *leader);
+void who_placement__add_what_fits(struct who_placement *placement, const struct who_event *leader);
+
+#endif /* __PERF_WHO_PLACEMENT_H */

@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Find out what a snapshot does not say about a subject and its surroundings. */
+#include "subject.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#include <api/fs/fs.h>
+#include <linux/perf_event.h>
+
+#include "../perf-sys.h"
+#include "cgroup.h"
+#include "intlist.h"
+#include "pmu.h"
+#include "pmus.h"
+#include "util.h"
+#include "view.h"
+
+/* The IDs of cgroup @name and of those above it, or NULL if they cannot be had. */
+struct intlist *who__cgroups_above(const char *name)
+{
+	struct cgroup *cgroup = cgroup__new(name, /*do_open=*/false);
+	struct intlist *ids = cgroup ? intlist__new(NULL) : NULL;
+
+	while (ids) {
+		if (read_cgroup_id(cgroup) || cgroup->id == -1ULL ||
+		    !intlist__findnew(ids, cgroup->id)) {
+			intlist__delete(ids);
+			ids = NULL;
+		} else if (cgroup->name[0]) {
+			*(strrchr(cgroup->name, '/') ?: cgroup->name) = '\0';
+		} else {
+			break;
+		}
+	}
+	cgroup__put(cgroup);
+	return ids;
+}
+
+/* The same for the cgroup of a thread, in the hierarchy that has the perf_event controller. */
+struct intlist *who__cgroups_of_task(pid_t tid)
+{
+	const bool unified = cgroup_is_v2("perf_event") > 0;
+	struct intlist *ids = NULL;
+	char file[PATH_MAX], *text, *rest, *line;
+	size_t len;
+
+	snprintf(file, sizeof(file), "%s/%d/cgroup", procfs__mountpoint() ?: "", tid);
+	if (filename__read_str(file, &text, &len))
+		return NULL;
+
+	/* Each line is HIERARCHY:CONTROLLERS:PATH. */
+	for (rest = text; !ids && (line = strsep(&rest, "\n"));) {
+		const char *controllers = strsep(&line, ":") && line ? strsep(&line, ":") : NULL;
+
+		if (line && (unified ? !*controllers : !!strstr(controllers, "perf_event")))
+			ids = who__cgroups_above(line);
+	}
+	free(text);
+	return ids;
+}
+
+/*
+ * The counters that the NMI watchdog may use, if it is on and @view cannot show
+ * it. They are those of any event for cycles, so this opens one that never runs.
+ */
+u64 who__unseen_watchdog_counters(struct who_view *view, const struct perf_pmu *pmu)
+{
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_HARDWARE,
+		.size = sizeof(attr),
+		.config = PERF_COUNT_HW_CPU_CYCLES,
+		.disabled = 1,
+		.exclude_kernel = 1,
+	};
+	struct who_info info;
+	u64 counters = 0;
+	int fd;
+
+	if (view->snapshot.listed || !pmu->is_core || !sysctl__nmi_watchdog_enabled())
+		return 0;
+
+	if (perf_pmus__supports_extended_type())
+		attr.config |= (u64)pmu->type << PERF_PMU_TYPE_SHIFT;
+	fd = sys_perf_event_open(&attr, /*pid=*/0, /*cpu=*/-1, /*group_fd=*/-1,
+				 PERF_FLAG_FD_CLOEXEC);
+	if (fd >= 0 && !who_view__read_own(view, fd, &info))
+		counters = info.counters_usable;
+	if (fd >= 0)
+		close(fd);
+	return counters ?: ~0ULL;
+}

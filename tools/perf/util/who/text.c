@@ -1,0 +1,502 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Put a diagnosis into words: what happened, why, a line for each holder, and what to do. */
+#include "text.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#include <linux/bitops.h>
+#include <linux/kernel.h>
+#include <perf/cpumap.h>
+
+#include "cpumap.h"
+#include "evsel.h"
+#include "intlist.h"
+#include "proc-text.h"
+#include "rows.h"
+#include "strbuf.h"
+#include "strlist.h"
+#include "who.h"
+
+#define LINE_WIDTH	80
+#define MAX_HOLDERS	10
+#define MAX_EVENT_NAMES	3
+#define MAX_RANGES	8
+#define MAX_COMMAND_LEN	72
+/* Enough for all but the holders. */
+#define ADVICE_LEN	700
+
+/* What the holders have in common, which decides the advice. */
+struct summary {
+	struct intlist *processes;
+	bool self;
+	bool watchdog;
+	bool kernel;
+	bool lost;
+	bool possible;
+	const char *exclusive_class;
+};
+
+static void add_process(struct strbuf *sb, const struct who_view *view, pid_t pid)
+{
+	char *command = NULL;
+
+	if (pid == WHO_PID__OUTSIDE) {
+		strbuf_addstr(sb, "a process outside this PID namespace");
+	} else if (pid == WHO_PID__GONE) {
+		strbuf_addstr(sb, "a process that has exited");
+	} else if (pid < 0) {
+		strbuf_addstr(sb, "an unknown process");
+	} else if (pid == getpid() && view->walk.proc_is_ours) {
+		strbuf_addf(sb, "PID %d  (this command)", pid);
+	} else {
+		command = proc__command(view->walk.proc_fd, pid, MAX_COMMAND_LEN);
+		strbuf_addf(sb, "PID %d  %s", pid,
+			    command ?: (view->walk.error || view->walk.denied ? "?" : "(gone)"));
+	}
+	free(command);
+}
+
+static void add_holder(struct strbuf *sb, const struct who_view *view, const struct hold *hold)
+{
+	const pid_t pid = hold__pid(hold);
+
+	if (pid == WHO_PID__NONE) {
+		strbuf_addf(sb, "the kernel (%s)", hold__kernel_user(hold));
+		return;
+	}
+	if (hold->holder->kind == HOLD__OPENER)
+		strbuf_addstr(sb, "opened by ");
+	add_process(sb, view, pid);
+}
+
+static void add_events(struct strbuf *sb, const struct who_row *row)
+{
+	const struct hold *shown[MAX_EVENT_NAMES];
+	size_t nr_shown = 0;
+
+	for (const struct hold *hold = row->holds; hold < row->holds + row->nr_holds; hold++) {
+		char name[64];
+		size_t i = 0;
+
+		while (i < nr_shown && !hold__is_same_event(shown[i], hold))
+			i++;
+		if (i < nr_shown)
+			continue;
+		if (nr_shown == MAX_EVENT_NAMES) {
+			strbuf_addstr(sb, " and others");
+			break;
+		}
+		who_info__print_name(&hold->event->root->info, name, sizeof(name));
+		strbuf_addf(sb, "%s%s", nr_shown ? ", " : "  ", name);
+		shown[nr_shown++] = hold;
+	}
+}
+
+static void add_numbers(struct strbuf *sb, const char *prefix, struct intlist *numbers)
+{
+	strbuf_addf(sb, "%s%s ", prefix, intlist__nr_entries(numbers) > 1 ? "s" : "");
+	strbuf_add_ranges(sb, numbers, MAX_RANGES);
+}
+
+static void add_place(struct strbuf *sb, struct who_rows *rows, const struct who_row *row)
+{
+	const struct who_info *info = &row->holds->event->info;
+	const unsigned int nr_cpus = intlist__nr_entries(row->cpus);
+
+	if (info->detail != WHO_DETAIL__FULL)
+		return;
+
+	if (!who_info__has_target(info)) {
+		char *cgroup = info->cgroup_id ? who_rows__cgroup(rows, info->cgroup_id) : NULL;
+
+		add_numbers(sb, "  CPU", row->cpus);
+		if (cgroup)
+			strbuf_addf(sb, ", cgroup %.*s", MAX_COMMAND_LEN, cgroup);
+		free(cgroup);
+		return;
+	}
+
+	if (!intlist__empty(row->tids))
+		add_numbers(sb, "  task", row->tids);
+	else if (info->target == WHO_PID__GONE)
+		strbuf_addstr(sb, "  a task that has exited");
+	else
+		strbuf_addstr(sb, "  a task in another PID namespace");
+	/* One event for each CPU is just how perf follows a task. */
+	if (nr_cpus && nr_cpus < sysconf(_SC_NPROCESSORS_ONLN))
+		add_numbers(sb, " on CPU", row->cpus);
+}
+
+static void add_notes(struct strbuf *sb, const struct who_row *row)
+{
+	static const char *const through[] = {
+		[HOLD__BPF_MAP]		 = "a BPF map",
+		[HOLD__BPF_LINK]	 = "a BPF link",
+		[HOLD__MAPPING]		 = "a mapping",
+		[HOLD__POSSIBLE_MAPPING] = "a mapping",
+		[HOLD__KERNEL]		 = NULL,
+	};
+	const struct hold *hold = row->holds;
+	const struct who_info *leader = &hold->event->leader->info;
+	const char *how = through[hold->holder->kind];
+	const char *plural = row->depth > 1 ? "s" : "";
+
+	if (hold->role == WHO_ROLE__SLOT)
+		strbuf_addf(sb, "  %zu slot%s", row->depth, plural);
+	else if (hold->role == WHO_ROLE__EXCLUSIVE)
+		strbuf_addstr(sb, "  exclusive");
+	else if (hold->role == WHO_ROLE__QUEUED)
+		strbuf_addf(sb, "  %zu event%s, also in the queue", row->depth, plural);
+	else if (hold->role == WHO_ROLE__COUNTER && !leader->pinned)
+		strbuf_addf(sb, "  %zu event%s, ahead in the queue", row->depth, plural);
+	else if (hold->role == WHO_ROLE__COUNTER)
+		strbuf_addf(sb, "  %zu pinned counter%s", row->counters,
+			    row->counters > 1 ? "s" : "");
+
+	if (hold->holder->kind == HOLD__KERNEL && hold__pid(hold) != WHO_PID__NONE)
+		how = hold__kernel_user(hold);
+	if (how)
+		strbuf_addf(sb, "  (through %s)", how);
+}
+
+static void add_row(struct strbuf *sb, struct who_rows *rows, const struct who_row *row)
+{
+	strbuf_addstr(sb, row->possible ? "\n  possible: " : "\n  ");
+	add_holder(sb, rows->view, row->holds);
+	add_events(sb, row);
+	add_place(sb, rows, row);
+	add_notes(sb, row);
+}
+
+static void summarize(struct summary *summary, const struct who_view *view,
+		      const struct who_row *row)
+{
+	const struct hold *hold = row->holds;
+	const pid_t pid = hold__pid(hold);
+
+	summary->possible |= row->possible;
+	summary->exclusive_class = hold->event->info.exclusive_class;
+
+	if (pid == WHO_PID__NONE && !strcmp(hold__kernel_user(hold), "watchdog"))
+		summary->watchdog = true;
+	else if (pid == WHO_PID__NONE)
+		summary->kernel = true;
+	else if (pid == getpid() && view->walk.proc_is_ours)
+		summary->self = true;
+	else if (hold->holder->kind == HOLD__OPENER && pid != WHO_PID__OUTSIDE)
+		summary->lost = true;
+	else
+		intlist__add(summary->processes, pid);
+}
+
+/* Add as many holders as fit in @max_len, and a count of the rest. */
+static int add_holders(struct strbuf *sb, const struct who_view *view,
+		       const struct who_selection *culprits, size_t max_len, struct summary *summary)
+{
+	size_t shown = 0, left_out = 0;
+	struct who_rows rows;
+	struct who_row row;
+	int ret = who_rows__init(&rows, view, culprits, ROW_UNIT__HOLDER);
+
+	while (ret >= 0 && (ret = who_rows__next(&rows, &row)) > 0) {
+		const size_t len = sb->len;
+
+		summarize(summary, view, &row);
+		if (!left_out && shown++ < MAX_HOLDERS)
+			add_row(sb, &rows, &row);
+		if (sb->len > max_len)
+			strbuf_setlen(sb, len);
+		left_out += sb->len == len;
+		who_row__exit(&row);
+	}
+	if (left_out)
+		strbuf_addf(sb, "\n  and %zu more; 'perf who' lists them all", left_out);
+	who_rows__exit(&rows);
+	return ret;
+}
+
+const char * __weak arch_who__title(const char *name)
+{
+	return name;
+}
+
+static void add_cpus(struct strbuf *sb, struct perf_cpu_map *cpus)
+{
+	char text[32];
+
+	cpu_map__snprint(cpus, text, sizeof(text));
+	strbuf_addf(sb, " on CPU%s %s%s", perf_cpu_map__nr(cpus) > 1 ? "s" : "", text,
+		    strlen(text) == sizeof(text) - 1 ? ".." : "");
+}
+
+/* End a sentence about a subject that was turned away. */
+static void add_where(struct strbuf *sb, const struct who_case *item)
+{
+	if (item->cpus)
+		add_cpus(sb, item->cpus);
+	else
+		strbuf_addstr(sb, " while the task ran");
+	strbuf_addch(sb, '.');
+}
+
+static void add_counter_list(struct strbuf *sb, const char *prefix, u32 mask)
+{
+	struct intlist *numbers = intlist__new(NULL);
+
+	for (int i = 0; numbers && i < 32; i++) {
+		if (mask & BIT_ULL(i))
+			intlist__add(numbers, i);
+	}
+	if (numbers)
+		add_numbers(sb, prefix, numbers);
+	intlist__delete(numbers);
+}
+
+static void add_lack_of_counters(struct strbuf *sb, const struct who_case *item)
+{
+	const struct who_shortage *shortage = &item->diagnosis.shortage;
+	const u32 general = shortage->usable, fixed = shortage->usable >> WHO_FIRST_FIXED_COUNTER;
+	const bool one_event = shortage->needed <= 1 + shortage->pair;
+
+	strbuf_addf(sb, "%s had %s", item->pmu.name,
+		    !one_event ? "too few free counters" :
+		    shortage->pair ? "no free pair of counters" : "no free counter");
+	add_where(sb, item);
+
+	if (!one_event) {
+		strbuf_addf(sb, "\nThe group needs %d of the %d that it can use, all at once.",
+			    shortage->needed, (int)hweight64(shortage->counters));
+	} else if ((int)hweight32(general) < item->pmu.counters) {
+		strbuf_addf(sb, "\nThis %sevent can use only", shortage->precise ? "precise " : "");
+		if (general)
+			add_counter_list(sb, " counter", general);
+		if (fixed)
+			add_counter_list(sb, general ? " and fixed counter" : " fixed counter", fixed);
+		strbuf_addch(sb, '.');
+	}
+}
+
+static void add_lack_of_register(struct strbuf *sb, const struct who_case *item)
+{
+	const struct who_shared_reg *reg = &item->diagnosis.shortage.reg;
+
+	strbuf_addf(sb, "%s had no free %s", item->pmu.name,
+		    reg->name ? arch_who__title(reg->name) : "shared register");
+	add_where(sb, item);
+	if (reg->name)
+		strbuf_addf(sb, "\nEach CPU has %u, which events share only if they agree on its use.",
+			    reg->count);
+}
+
+static void add_cause(struct strbuf *sb, const struct who_case *item, const struct summary *summary)
+{
+	const enum who_cause cause = item->diagnosis.shortage.cause;
+	const char *pmu = item->pmu.name;
+
+	switch (cause) {
+	case WHO_CAUSE__SCOPE:
+		strbuf_addf(sb, "%s is busy: CPU-wide and per-task events cannot share it.", pmu);
+		break;
+	case WHO_CAUSE__SAME_CPU:
+	case WHO_CAUSE__SAME_TASK:
+		strbuf_addf(sb, "%s is busy: it takes only one event on each %s.", pmu,
+			    cause == WHO_CAUSE__SAME_CPU ? "CPU" : "task");
+		break;
+	case WHO_CAUSE__CLASS:
+		strbuf_addf(sb, "%s is busy: %s conflicts with %s, on any CPU or task.", pmu,
+			    arch_who__title(item->pmu.exclusive_class),
+			    arch_who__title(summary->exclusive_class ?: "?"));
+		break;
+	case WHO_CAUSE__SLOTS:
+		strbuf_addstr(sb, "All hardware breakpoint slots are in use.");
+		break;
+	case WHO_CAUSE__TURNED_AWAY:
+		strbuf_addf(sb, "%s had no room", pmu);
+		add_where(sb, item);
+		strbuf_addstr(sb, "\nThe kernel does not say what was lacking.");
+		break;
+	case WHO_CAUSE__COUNTERS:
+		add_lack_of_counters(sb, item);
+		break;
+	case WHO_CAUSE__REGISTER:
+		add_lack_of_register(sb, item);
+		break;
+	case WHO_CAUSE__EXCLUSIVE:
+		strbuf_addf(sb, "An exclusive group had %s to itself", pmu);
+		add_where(sb, item);
+		break;
+	case WHO_CAUSE__NOT_ALONE:
+		strbuf_addf(sb, "The group is exclusive, and %s had other events", pmu);
+		add_where(sb, item);
+		break;
+	case WHO_CAUSE__BEHIND:
+		strbuf_addf(sb, "An earlier pinned group did not fit in %s", pmu);
+		add_where(sb, item);
+		strbuf_addstr(sb, "\nThe kernel then gives up on the pinned groups after it.");
+		break;
+	case WHO_CAUSE__NO_AUX_BUFFER:
+		strbuf_addf(sb, "%s traces into an AUX buffer, and does not run without one.", pmu);
+		break;
+	case WHO_CAUSE__BUSY:
+	case WHO_CAUSE__NONE:
+	default:
+		strbuf_addf(sb, "%s is busy.", pmu);
+	}
+}
+
+/* The remedies that stop nobody come first. */
+static void add_remedies(struct strbuf *sb, const struct who_diagnosis *diagnosis,
+			 const struct summary *summary)
+{
+	static const struct {
+		const char *sentence, *or_else;
+	} remedies[] = {
+		[WHO_REMEDY__TRY_AGAIN]		= { "The holder has gone; try again." },
+		[WHO_REMEDY__PER_TASK]		= { NULL, ", or make both per-task" },
+		[WHO_REMEDY__OTHER_CPUS]	= { NULL, ", or choose other CPUs with -C" },
+		[WHO_REMEDY__OTHER_TASK]	= { NULL, ", or choose another task" },
+		[WHO_REMEDY__FEWER_BREAKPOINTS]	= { NULL, ", or use fewer breakpoints" },
+		[WHO_REMEDY__NOT_EXCLUSIVE]	= { "To share the PMU, drop the e modifier." },
+		[WHO_REMEDY__NOT_PINNED]	= { "Put this event first, or drop its D modifier." },
+		[WHO_REMEDY__RECORD]		= { "To trace with it, use perf record." },
+	};
+	const unsigned int processes = intlist__nr_entries(summary->processes);
+
+	if (remedies[diagnosis->remedy].sentence)
+		strbuf_addf(sb, "\n%s", remedies[diagnosis->remedy].sentence);
+	if (summary->self) {
+		strbuf_addstr(sb, diagnosis->shortage.cause < WHO_CAUSE__SLOTS ?
+			      "\nThis command asks for both: drop one of its events." :
+			      "\nThis command uses some itself: give it fewer events.");
+	}
+	if (summary->watchdog || diagnosis->unseen_watchdog)
+		strbuf_addstr(sb, "\nTo stop the watchdog: sysctl kernel.nmi_watchdog=0");
+	if (processes && !diagnosis->undescribed) {
+		strbuf_addf(sb, "\nStop %s%s.", processes > 1 ? "those processes" : "that process",
+			    remedies[diagnosis->remedy].or_else ?: "");
+	}
+	if (summary->kernel)
+		strbuf_addstr(sb,
+			      "\nNo process can free a kernel counter: stop or unload its user.");
+	if (summary->lost) {
+		strbuf_addstr(sb, "\nOnly the opener is known. A pinned BPF object, an io_uring");
+		strbuf_addstr(sb, "\nor a descriptor in transit can keep an event alive.");
+	}
+}
+
+static bool has_culprits_by_nature(const struct who_diagnosis *diagnosis)
+{
+	return diagnosis->shortage.cause != WHO_CAUSE__BEHIND &&
+	       diagnosis->shortage.cause != WHO_CAUSE__NO_AUX_BUFFER &&
+	       diagnosis->remedy != WHO_REMEDY__TRY_AGAIN;
+}
+
+/* Say how sure the list of holders is. */
+static void add_certainty(struct strbuf *sb, const struct who_case *item,
+			  const struct who_view *view, const struct summary *summary)
+{
+	const struct who_diagnosis *diagnosis = &item->diagnosis;
+
+	if (diagnosis->unseen_watchdog)
+		strbuf_addstr(sb, "\nThe NMI watchdog is on, and normally holds a counter.");
+
+	if (diagnosis->culprits.nr && diagnosis->undescribed)
+		strbuf_addstr(sb, "\nThe kernel does not say enough about these events to be sure.");
+	else if (summary->possible)
+		strbuf_addstr(sb, "\nperf cannot tell whether a \"possible\" holder is in the way.");
+	else if (diagnosis->culprits.nr || diagnosis->unseen_watchdog ||
+		 !has_culprits_by_nature(diagnosis))
+		return;
+	else if (diagnosis->shortage.cause == WHO_CAUSE__BUSY && !item->pmu.traces &&
+		 !item->pmu.exclusive_class)
+		strbuf_addstr(sb, "\nNo other perf event is known to be the cause.");
+	else if (view->snapshot.listed)
+		strbuf_addstr(sb, "\nNo event that exists now is known to be in the way.");
+	else
+		strbuf_addstr(sb, "\nNo holder was found.");
+}
+
+/* A sentence about what could not be seen, or NULL. */
+const char *who_blind_spot__text(enum who_blind_spot spot)
+{
+	static const char *const texts[] = {
+		[WHO_BLIND__NO_PROC] =
+			"Processes could not be inspected: /proc is not mounted.",
+		[WHO_BLIND__TOO_MANY_FILES] =
+			"Some processes could not be inspected: too many files are open.",
+		[WHO_BLIND__PROC_FAILED] =
+			"Some processes could not be inspected: reading /proc failed.",
+		[WHO_BLIND__PROCESSES_DENIED] =
+			"Some processes could not be inspected for lack of privilege; try as root.",
+		[WHO_BLIND__PID_NAMESPACE] =
+			"Processes outside this PID namespace cannot be seen.",
+		[WHO_BLIND__LISTING_DENIED] =
+			"Events without a descriptor cannot be seen for lack of privilege.",
+		[WHO_BLIND__NO_LISTING] =
+			"Events without a descriptor cannot be seen: debugfs has no perf_events.",
+	};
+
+	return texts[spot];
+}
+
+/*
+ * The holders of the culprits must have been found. The text is shorter than
+ * @max_len, does not end in a newline, and is the caller's to free.
+ */
+char *who_case__describe(const struct who_case *item, const struct who_view *view, size_t max_len)
+{
+	const char *blind_spot = who_blind_spot__text(who_view__blind_spot(view));
+	struct summary summary = { .processes = intlist__new(NULL) };
+	struct strbuf holders = STRBUF_INIT, sb = STRBUF_INIT;
+
+	if (!summary.processes ||
+	    add_holders(&holders, view, &item->diagnosis.culprits, max_len - ADVICE_LEN, &summary))
+		goto out;
+
+	add_cause(&sb, item, &summary);
+	if (holders.len)
+		strbuf_add(&sb, holders.buf, holders.len);
+	add_certainty(&sb, item, view, &summary);
+	add_remedies(&sb, &item->diagnosis, &summary);
+	if (blind_spot && has_culprits_by_nature(&item->diagnosis))
+		strbuf_addf(&sb, "\n%s", blind_spot);
+out:
+	intlist__delete(summary.processes);
+	strbuf_release(&holders);
+	return strbuf_detach(&sb, NULL);
+}
+
+/* Add @heading, the name of each event once, and the text. */
+void who_finding__describe(const struct who_finding *finding, const char *heading,
+			   struct strbuf *sb)
+{
+	struct strlist *seen = strlist__new(NULL, NULL);
+	const char *separator = ":";
+	struct int_node *node;
+	size_t line;
+
+	if (sb->len)
+		strbuf_addch(sb, '\n');
+	line = sb->len;
+	strbuf_addstr(sb, heading);
+	if (finding->cpus)
+		add_cpus(sb, finding->cpus);
+
+	intlist__for_each_entry(node, finding->evsels) {
+		const char *name = evsel__name(node->priv);
+
+		if (!seen || strlist__add(seen, name))
+			continue;
+		strbuf_addstr(sb, separator);
+		/* With a space before the name and a comma after it. */
+		if (*separator == ',' && sb->len - line + strlen(name) + 2 > LINE_WIDTH) {
+			strbuf_addstr(sb, "\n ");
+			line = sb->len - 1;
+		}
+		strbuf_addf(sb, " %s", name);
+		separator = ",";
+	}
+	strbuf_addf(sb, "\n%s\n", finding->text);
+	strlist__delete(seen);
+}
