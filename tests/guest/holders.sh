@@ -13,13 +13,6 @@ take_slots()
 
 request=(perf stat -C 0 -e mem:0x2000:w true)
 
-# unmounted DIR COMMAND...
-unmounted()
-{
-	# shellcheck disable=SC2016 # for the inner shell
-	unshare -m sh -c 'umount -l "$0"; exec "$@"' "$@"
-}
-
 # found_both_ways WAY [NOTE]: with the listing, and by walking /proc.
 found_both_ways()
 {

@@ -16,13 +16,6 @@ install_sudo()
 	chmod 755 /usr/local/bin/sudo
 }
 
-# Reading kallsyms is most of each perf record, and these tests need no symbol.
-shorten_kallsyms()
-{
-	"$@" grep -E ' _(text|stext|etext|edata)$' /proc/kallsyms >/tmp/kallsyms
-	mount --bind /tmp/kallsyms /proc/kallsyms
-}
-
 for name; do
 	prefix=()
 	if [[ $name == user:* ]]; then

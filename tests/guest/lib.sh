@@ -28,6 +28,20 @@ start_task()
 	until grep -qx sleep "/proc/$task/comm"; do sleep 0.01; done
 }
 
+# Reading kallsyms is most of each perf record, and these tests need no symbol.
+shorten_kallsyms()
+{
+	"$@" grep -E ' _(text|stext|etext|edata)$' /proc/kallsyms >/tmp/kallsyms
+	mount --bind /tmp/kallsyms /proc/kallsyms
+}
+
+# unmounted DIR COMMAND...
+unmounted()
+{
+	# shellcheck disable=SC2016 # for the inner shell
+	unshare -m sh -c 'umount -l "$0"; exec "$@"' "$@"
+}
+
 kill_leftovers()
 {
 	for _ in $(seq 200); do

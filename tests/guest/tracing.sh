@@ -32,9 +32,12 @@ long_list()
 # The holder closes between the refusal and the search. The refusal is injected.
 holder_has_gone()
 {
-	run strace -o /dev/null -e inject=perf_event_open:error=EBUSY perf stat -a -e intel_pt// true
-	has '^No holder is left; try again\.$'
+	run strace -o /dev/null -e inject=perf_event_open:error=EBUSY:when=1 perf stat -a -e intel_pt// true
+	has '^The holder has gone; try again\.$'
 	names
+
+	run strace -o /dev/null -e inject=perf_event_open:error=EBUSY perf stat -a -e intel_pt// true
+	lacks 'try again'
 }
 
 check_each user_blocks_root long_list holder_has_gone

@@ -22,6 +22,13 @@
 
 #define MAX_FDS		8
 
+/* An event that has no fixed counter. QEMU's arm64 CPUs do not count branches. */
+#ifdef __aarch64__
+#define GENERAL_EVENT	PERF_COUNT_HW_STALLED_CYCLES_FRONTEND
+#else
+#define GENERAL_EVENT	PERF_COUNT_HW_BRANCH_MISSES
+#endif
+
 static struct perf_event_attr attr;
 static int count, cpu, fds[MAX_FDS], report_fd;
 static pid_t target;
@@ -344,7 +351,7 @@ static const struct {
 
 static struct perf_event_attr parse_event(const char *name)
 {
-	struct perf_event_attr event = user_event(PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_MISSES);
+	struct perf_event_attr event = user_event(PERF_TYPE_HARDWARE, GENERAL_EVENT);
 
 	if (!strcmp(name, "pinned")) {
 		event.pinned = 1;
@@ -357,6 +364,8 @@ static struct perf_event_attr parse_event(const char *name)
 		event.sample_period = 1000000000;
 	} else if (!strncmp(name, "raw:", 4)) {
 		event = user_event(PERF_TYPE_RAW, strtoull(name + 4, NULL, 0));
+	} else if (!strcmp(name, "cpu_atom")) {
+		event.config |= (uint64_t)pmu_type(name) << PERF_PMU_TYPE_SHIFT;
 	} else if (!strcmp(name, "software")) {
 		event = software_event();
 		event.disabled = 1;

@@ -5,7 +5,8 @@
  */
 #include "rig_helpers.h"
 
-#define ROUNDS	200
+#define ROUNDS		200
+#define MULTIPLEXED	12
 
 static int compare(const void *a, const void *b)
 {
@@ -39,11 +40,20 @@ static void fork_and_wait(void)
 	wait(NULL);
 }
 
+static void measure_switch(const char *name)
+{
+	const pid_t other = fork();
+
+	while (!other)
+		sched_yield();
+	MEASURE(name, sched_yield());
+	end_process(other);
+}
+
 int main(void)
 {
 	struct perf_event_attr attr = user_event(PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS);
 	int fds[ROUNDS];
-	pid_t other;
 
 	pin_to_cpu(0);
 	attr.inherit = 1;
@@ -58,11 +68,21 @@ int main(void)
 	MEASURE("fdinfo", fdinfo_of(0, fds[0]));
 	close(fds[0]);
 
-	other = fork();
-	while (!other)
-		sched_yield();
-	MEASURE("context-switch", sched_yield());
-	end_process(other);
+	measure_switch("context-switch");
+
+	attr.disabled = 0;
+	for (int i = 1; i < MULTIPLEXED; i++)
+		fds[i] = open_event(attr, 0, -1);
+	/* Without this the two tasks would only trade contexts, and schedule nothing. */
+	attr.inherit = 0;
+	fds[0] = open_event(attr, 0, -1);
+	measure_switch("context-switch-multiplexed");
+	for (int i = 1; i < MULTIPLEXED; i++)
+		close(fds[i]);
+	measure_switch("context-switch-scheduled");
+	close(fds[0]);
+	attr.inherit = 1;
+	attr.disabled = 1;
 
 	/* As on a server, where the CPU PMU is the last of hundreds in the kernel's list. */
 	if (!load_module("many_pmus", ""))

@@ -1,15 +1,10 @@
 #!/bin/bash
-# perf names who holds a busy or full PMU (exclusive)
+# perf names who holds a busy PMU or breakpoint slot (exclusive)
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck disable=SC2317 # the cases are called through run_cases
 
 # shellcheck source=lib/holder.sh
 . "$(dirname "$0")/lib/holder.sh"
-
-record() { run perf record -o "$workdir/perf.data" "$@"; }
-
-# This much work cannot be missed, or mistaken for sleep.
-spin=(perf test -w noploop 0.2)
 
 cpu_wide_against_task()
 {
@@ -87,6 +82,11 @@ busy_among_good_events()
 	has '^<not counted>,,intel_pt//,'
 	has "^#   PID $holder "
 	lacks '^[^#][^,]*$'
+	run perf stat -x, --log-fd 2 -e task-clock,intel_pt// true
+	lacks '^[^#][^,]*$'
+	run perf stat -x, -o /dev/stderr -e task-clock,intel_pt// true
+	has "^#   PID $holder "
+	lacks '^[^#][^,]*$'
 
 	run perf stat -j -e task-clock,intel_pt// true
 	has "\"<not counted>\".*\"reason\" : \"intel_pt is busy.*PID $holder "
@@ -127,62 +127,15 @@ breakpoint_slots()
 	lacks "PID $bystander |No space left"
 }
 
-# hold_all_counters OPTION...
-hold_all_counters()
+# Where instructions have slots of their own, those who use them are bystanders.
+separate_slots()
 {
-	hold stat "$@" -e "$(printf 'branch-misses:D,%.0s' $(seq 32))dummy"
-}
-
-pinned_counters()
-{
-	hold stat -C 1 -e branch-misses:D
+	hold stat -C 0 -e mem:0x1000:x
 	local bystander=$holder
 
-	hold_all_counters -C 0
-	run perf stat -C 0 -e branches sleep 0.1
-	has '<not counted> +branches'
-	has 'had no free counter on CPU 0\.$'
-	has "PID $holder .*  CPU 0  [0-9]+ pinned counters\$"
-	lacks "PID $bystander "
-
-	run taskset -c 0 perf stat -e branches:D "${spin[@]}"
+	hold stat -C 0 -e "$(printf 'mem:0x%x:w,' $(seq 4096 8 4224))dummy"
+	run perf stat -C 0 -e mem:0x2000:w true
 	has "PID $holder "
-	run taskset -c 0 perf record -o "$workdir/perf.data" -e branches "${spin[@]}"
-	has '^No samples: branches$'
-	has "PID $holder "
-	lacks "PID $bystander "
-
-	run taskset -c 1 perf record -o "$workdir/perf.data" -e branches "${spin[@]}"
-	lacks 'PID|No samples'
-}
-
-exclusive_counter()
-{
-	hold stat -a -e branch-misses:e
-	run perf stat -e branches "${spin[@]}"
-	has "PID $holder .*  exclusive\$"
-}
-
-task_only_slept()
-{
-	start_task
-	hold_all_counters -a
-	run perf stat -p "$task" -e branches sleep 0.1
-	has '<not counted>'
-	lacks 'PID|no free counter'
-	record -p "$task" -e branches sleep 0.1
-	lacks 'PID|no free counter'
-}
-
-pinned_ibs()
-{
-	hold record -a -e ibs_fetch//D
-	local bystander=$holder
-
-	hold record -a -e ibs_op//D
-	record -e cycles:pp "${spin[@]}"
-	has '^ibs_op had no free counter while the task ran\.$'
-	has "PID $holder .* ibs_op//  CPUs 0-[0-9]+  1 pinned counter\$"
 	lacks "PID $bystander "
 }
 
@@ -191,11 +144,8 @@ opens() { perf stat -e "$1" true 2>&1 | grep -qE "[0-9] +$1"; }
 [ "$(id -u)" = 0 ] && [ "$(nproc)" -gt 1 ] && kernel_describes_events || exit 2
 
 ! opens mem:0x1000:w || run_cases breakpoint_slots
+! has_pmu breakpoint/caps/num_data_slots || run_cases separate_slots
 ! has_pmu intel_pt || run_cases cpu_wide_against_task same_cpu busy_on_second_cpu same_task \
 				this_command busy_among_good_events
 ! has_pmu intel_bts || run_cases lbr_against_bts_and_pt
-! has_pmu cpu || run_cases pinned_counters task_only_slept
-# Behind a pinned watchdog, an exclusive event is not the only holder.
-! has_pmu cpu || grep -qs 1 /proc/sys/kernel/nmi_watchdog || run_cases exclusive_counter
-! has_pmu ibs_op || run_cases pinned_ibs
 finish

@@ -26,6 +26,7 @@ enum who_cause {
 	WHO_CAUSE__EXCLUSIVE,		/* another group is */
 	WHO_CAUSE__NOT_ALONE,		/* it is exclusive itself */
 	WHO_CAUSE__BEHIND,		/* it is pinned, and came after one that failed */
+	WHO_CAUSE__STUCK,		/* it is behind a group that fails and never rotates */
 	WHO_CAUSE__NO_AUX_BUFFER,
 };
 

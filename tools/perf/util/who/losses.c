@@ -45,11 +45,21 @@ struct loss {
 
 struct survey {
 	struct who_inquiry inquiry;
+	bool started;
 	struct who_report *report;
 	struct list_head losses;
 	/* Each PMU and place where an event of ours did run. */
 	struct intlist *ran;
+	/* From who__find_running(), once that is needed. */
+	struct intlist *running;
 };
+
+/* Not before some group has nothing to show, so that a healthy run opens no file. */
+static bool start_inquiry(struct survey *survey)
+{
+	survey->started = survey->started || !who_inquiry__init(&survey->inquiry);
+	return survey->started;
+}
 
 static unsigned long place_key(const struct perf_pmu *pmu, int place)
 {
@@ -186,30 +196,47 @@ static void free_losses(struct list_head *losses)
 	INIT_LIST_HEAD(losses);
 }
 
+static int nr_threads(struct evsel *leader)
+{
+	return xyarray__max_y(evsel__is_bpf(leader) ? leader->counts->values : leader->core.fd);
+}
+
+static bool has_counted(struct evsel *leader, int first_cpu, int nr_cpus)
+{
+	const int threads = nr_threads(leader);
+
+	for (int i = 0; i < nr_cpus * threads; i++) {
+		const struct perf_counts_values counts =
+			read_counts(leader, first_cpu + i / threads, i % threads);
+
+		if (counts.val || counts.run)
+			return true;
+	}
+	return false;
+}
+
 /* A group has lost in one place only if none of the descriptors of those CPUs has run. */
 static void survey_place(struct survey *survey, struct evsel *leader, const struct evsel *hardware,
 			 int first_cpu, int nr_cpus, int place)
 {
 	const struct perf_event_attr *attr = &leader->core.attr;
 	const bool has_times = attr->read_format & PERF_FORMAT_TOTAL_TIME_ENABLED;
-	const int threads = xyarray__max_y(evsel__is_bpf(leader) ? leader->counts->values :
-								   leader->core.fd);
-	bool ran = false;
+	const int threads = nr_threads(leader);
+	bool ran = has_counted(leader, first_cpu, nr_cpus);
 	LIST_HEAD(losses);
 
-	for (int i = 0; i < nr_cpus * threads && !ran; i++) {
+	for (int i = 0; i < nr_cpus * threads && !ran && start_inquiry(survey); i++) {
 		const int cpu_idx = first_cpu + i / threads, thread = i % threads;
-		const struct perf_counts_values counts = read_counts(leader, cpu_idx, thread);
+		const bool waited = read_counts(leader, cpu_idx, thread).ena;
 		struct loss loss = {
 			.leader = leader, .pmu = hardware->pmu, .place = place, .twin_fd = -1,
 		};
 		struct loss *kept;
 
-		ran = counts.val || counts.run;
 		/* What is turned away gathers enabled time, unless it is pinned. */
-		if (ran || (has_times && !counts.ena && !attr->pinned))
+		if (has_times && !waited && !attr->pinned)
 			continue;
-		ran = !read_record(survey, &loss, hardware, cpu_idx, thread, counts.ena);
+		ran = !read_record(survey, &loss, hardware, cpu_idx, thread, waited);
 		kept = loss.info.turned_away_by ? memdup(&loss, sizeof(loss)) : NULL;
 		if (kept)
 			list_add_tail(&kept->node, &losses);
@@ -283,6 +310,8 @@ static bool prepare_losses(struct survey *survey)
 	struct loss *loss;
 
 	list_for_each_entry(loss, &survey->losses, node) {
+		survey->report->has_cut_short |=
+			loss->info.total_time_running || loss->info.detail != WHO_DETAIL__FULL;
 		/* Some event of ours was the first in the queue, and it did not run either. */
 		if (loss->info.turned_away == WHO_INFO_NO_RECORD &&
 		    !intlist__has_entry(survey->ran,
@@ -370,6 +399,7 @@ static void diagnose_loss(struct survey *survey, const struct loss *loss,
 		.watchdog_counters = watchdog_counters,
 	};
 	struct perf_cpu_map *cpus = cpus_of(loss);
+	struct who_diagnosis diagnosis;
 	struct perf_cpu cpu;
 	unsigned int idx;
 
@@ -381,8 +411,14 @@ static void diagnose_loss(struct survey *survey, const struct loss *loss,
 		subject.cpu = pmu->domain_cpus && loss->info.cpu >= 0 ? loss->info.cpu : cpu.cpu;
 		if (!subject.cgroups && has_cgroup_events(snapshot, subject.cpu))
 			subject.cgroups = cgroups_of(loss, is_workload);
-		merge_case(cases, who_case__new(who__diagnose_starved(snapshot, pmu, &subject), pmu),
-			   loss->place);
+		if (subject.leader && loss->place != ANY_CPU && !pmu->domain_cpus) {
+			survey->running = survey->running ?: who__find_running(snapshot);
+			subject.running =
+				who__running_on(survey->running, subject.cpu, loss->info.cgroup_id);
+		}
+		diagnosis = who__diagnose_starved(snapshot, pmu, &subject);
+		merge_case(cases, who_case__new(diagnosis, pmu), loss->place);
+		intlist__delete(subject.running);
 		if (!subject.leader)
 			break;
 	}
@@ -438,17 +474,18 @@ void who_report__add_losses(struct who_report *report, struct evlist *evlist)
 	struct evsel *evsel;
 
 	INIT_LIST_HEAD(&survey.losses);
-	if (survey.ran && !who_inquiry__init(&survey.inquiry)) {
-		evlist__for_each_entry(evlist, evsel) {
-			if (evsel__is_group_leader(evsel))
-				survey_group(&survey, evsel);
-		}
+	evlist__for_each_entry(evlist, evsel) {
+		if (survey.ran && evsel__is_group_leader(evsel))
+			survey_group(&survey, evsel);
+	}
+	if (survey.started) {
 		if (prepare_losses(&survey))
 			who_inquiry__collect(&survey.inquiry);
 		diagnose_losses(&survey);
 		who_inquiry__close(&survey.inquiry, report, BUFSIZ);
 	}
 	free_losses(&survey.losses);
+	intlist__delete(survey.running);
 	intlist__delete(survey.ran);
 }
 
@@ -460,7 +497,7 @@ void who__warn_starved(struct evlist *evlist)
 	if (!report)
 		return;
 	who_report__add_losses(report, evlist);
-	text = who_report__text(report, "No samples");
+	text = who_report__text(report, report->has_cut_short ? "Kept from running" : "No samples");
 	if (text)
 		ui__warning("%s", text);
 	free(text);

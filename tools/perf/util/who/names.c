@@ -118,7 +118,13 @@ static size_t print_event(const struct who_info *info, char *buf, size_t size)
 	} else if (pmu && !pmu->auxtrace && !info->config[1] && !info->config[2]) {
 		name = perf_pmu__name_from_config(pmu, info->config[0]);
 	}
-	len = name ? (size_t)scnprintf(buf, size, "%s", name) : print_terms(info, pmu, buf, size);
+
+	if (!name)
+		len = print_terms(info, pmu, buf, size);
+	else if (tracepoint || pmu->is_core)
+		len = scnprintf(buf, size, "%s", name);
+	else
+		len = scnprintf(buf, size, "%s/%s/", pmu->name, name);
 	free(tracepoint);
 	return len;
 }

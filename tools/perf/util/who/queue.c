@@ -72,7 +72,7 @@ static bool can_be_in_the_way(const struct search *search, const struct who_even
 }
 
 static void add(struct search *search, const struct who_event *leader, enum who_rank rank,
-		u64 visitor)
+		u64 visitor, bool resident)
 {
 	struct who_queue *queue = search->queue;
 
@@ -89,9 +89,19 @@ static void add(struct search *search, const struct who_event *leader, enum who_
 		search->size = size;
 	}
 	queue->contenders[queue->nr++] = (struct who_contender) {
-		.leader = leader, .rank = rank, .visitor = visitor,
+		.leader = leader, .rank = rank, .visitor = visitor, .resident = resident,
 	};
-	queue->nr_residents += !visitor;
+	queue->nr_residents += resident;
+}
+
+static void add_resident(struct search *search, const struct who_event *leader, u64 visitor)
+{
+	add(search, leader, who_event__rank(leader), visitor, /*resident=*/true);
+}
+
+static void add_visitor(struct search *search, const struct who_event *leader, u64 visitor)
+{
+	add(search, leader, who_event__rank(leader), visitor, /*resident=*/false);
 }
 
 static bool is_on_cpu(const struct search *search, const struct who_event *leader)
@@ -105,23 +115,37 @@ static bool is_inside_cgroup(const struct who_starved *subject, u64 id)
 	       (subject->cgroups && intlist__has_entry(subject->cgroups, id));
 }
 
+static bool is_contending(const struct who_event *leader)
+{
+	return leader->info.state == WHO_STATE__ACTIVE || leader->info.turned_away_by;
+}
+
+static bool is_running(const struct who_event *leader, u64 cgroup)
+{
+	while (leader && (leader->info.cgroup_id != cgroup || leader->info.state != WHO_STATE__ACTIVE))
+		leader = leader->next_here;
+	return leader;
+}
+
 static void add_cpu_groups(struct search *search, bool with_visitors)
 {
 	const struct who_starved *subject = search->subject;
-	/* A task runs in one cgroup. A CPU-wide or cgroup event can see many come and go. */
-	const bool has_visitors = with_visitors &&
-		!(who_info__has_target(&subject->leader->info) && subject->cgroups);
-	const struct who_event *leader = who_snapshot__on_cpu(search->snapshot, subject->cpu);
+	const bool on_task = who_info__has_target(&subject->leader->info);
+	const bool whole_cpu = !on_task && !subject->leader->info.cgroup_id;
+	const struct who_event *first = who_snapshot__on_cpu(search->snapshot, subject->cpu);
 
-	for (; leader; leader = leader->next_here) {
+	for (const struct who_event *leader = first; leader; leader = leader->next_here) {
 		const u64 cgroup = leader->info.cgroup_id;
 
 		if (!was_enabled(leader))
 			continue;
 		if (!cgroup || is_inside_cgroup(subject, cgroup))
-			add(search, leader, who_event__rank(leader), 0);
-		else if (has_visitors && has_run(leader))
-			add(search, leader, who_event__rank(leader), cgroup);
+			add_resident(search, leader, 0);
+		else if (whole_cpu && is_contending(leader))
+			add(search, leader, who_event__rank(leader), cgroup, is_running(first, cgroup));
+		/* A task runs in one cgroup. A CPU-wide or cgroup event can see many come and go. */
+		else if (with_visitors && has_run(leader) && !(on_task && subject->cgroups))
+			add_visitor(search, leader, cgroup);
 	}
 }
 
@@ -136,7 +160,7 @@ static void add_task_groups(struct search *search)
 	for (; leader; leader = leader->next_here) {
 		if ((tid > 0 || who_event__is_own(leader)) && was_enabled(leader) &&
 		    is_on_cpu(search, leader))
-			add(search, leader, who_event__rank(leader), 0);
+			add_resident(search, leader, 0);
 	}
 
 	/* The copies that the task inherited have gone with it. */
@@ -146,7 +170,21 @@ static void add_task_groups(struct search *search)
 				      NULL;
 	for (; leader; leader = leader->next_here) {
 		if (leader->info.inherit && was_enabled(leader) && is_on_cpu(search, leader))
-			add(search, leader, who_event__rank(leader), 0);
+			add_resident(search, leader, 0);
+	}
+}
+
+static void add_running_tasks(struct search *search)
+{
+	const struct who_event *leader;
+	struct int_node *tid;
+
+	intlist__for_each_entry(tid, search->subject->running) {
+		leader = who_snapshot__on_task(search->snapshot, tid->i);
+		for (; leader; leader = leader->next_here) {
+			if (was_enabled(leader) && is_on_cpu(search, leader))
+				add_resident(search, leader, VISITOR_TASK | tid->i);
+		}
 	}
 }
 
@@ -161,9 +199,9 @@ static void add_if_elsewhere(struct search *search, const struct who_event *lead
 		return;
 
 	if (perf_cpu_map__nr(domains) == 1)
-		add(search, leader, WHO_RANK__ELSEWHERE, 0);
+		add(search, leader, WHO_RANK__ELSEWHERE, 0, /*resident=*/true);
 	else if (!perf_cpu_map__has(domains, (struct perf_cpu){ cpu }))
-		add(search, leader, WHO_RANK__ELSEWHERE, VISITOR_CPU | cpu);
+		add(search, leader, WHO_RANK__ELSEWHERE, VISITOR_CPU | cpu, /*resident=*/false);
 }
 
 /* Whether the events of some other task can have been there when the subject was. */
@@ -172,6 +210,9 @@ static bool may_have_visited(const struct search *search, const struct who_event
 	const struct who_info *subject = &search->subject->leader->info, *info = &leader->info;
 
 	if (!who_info__has_target(info) || !is_on_cpu(search, leader))
+		return false;
+	if (search->subject->running &&
+	    intlist__has_entry(search->subject->running, who_info__task(info)))
 		return false;
 	if (!who_info__has_target(subject))
 		return was_enabled(leader) && has_run(leader);
@@ -189,12 +230,10 @@ static void add_from_everywhere(struct search *search)
 	who_snapshot__for_each(search->snapshot, event) {
 		if (event->leader != event)
 			continue;
-		if (search->pmu->domain_cpus) {
+		if (search->pmu->domain_cpus)
 			add_if_elsewhere(search, event);
-		} else if (may_have_visited(search, event)) {
-			add(search, event, who_event__rank(event),
-			    VISITOR_TASK | (u32)who_info__task(&event->info));
-		}
+		else if (may_have_visited(search, event))
+			add_visitor(search, event, VISITOR_TASK | (u32)who_info__task(&event->info));
 	}
 }
 
@@ -211,11 +250,14 @@ static int compare_visitors(const void *a, const void *b)
 {
 	const struct who_contender *x = a, *y = b;
 
-	return (x->visitor > y->visitor) - (x->visitor < y->visitor) ?:
+	return y->resident - x->resident ?: (x->visitor > y->visitor) - (x->visitor < y->visitor) ?:
 	       who_contender__compare_order(a, b);
 }
 
-/* Visitors take a pass over all events. Returns 0 or -ENOMEM. The caller frees the array. */
+/*
+ * Visitors that show no sign of being there now are found only @with_visitors, which
+ * takes a pass over all events. Returns 0 or -ENOMEM. The caller frees the array.
+ */
 int who_queue__find(struct who_queue *queue, const struct who_snapshot *snapshot,
 		    const struct who_resources *pmu, const struct who_starved *subject,
 		    bool with_visitors)
@@ -229,6 +271,8 @@ int who_queue__find(struct who_queue *queue, const struct who_snapshot *snapshot
 	add_cpu_groups(&search, with_visitors);
 	if (who_info__has_target(&subject->leader->info))
 		add_task_groups(&search);
+	else if (subject->running)
+		add_running_tasks(&search);
 	if (with_visitors)
 		add_from_everywhere(&search);
 	if (queue->nr)

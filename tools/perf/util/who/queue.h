@@ -19,6 +19,7 @@ enum who_rank {
  * @rank: its place in the kernel's order
  * @visitor: 0 if it is there whenever the subject is. Otherwise it is there only
  *	while some task or cgroup runs, and this is the same for all the groups of that.
+ * @resident: it is no visitor, or is there now
  * @placed: for the rules: it is on the PMU
  * @named: for the rules: it is a culprit
  */
@@ -26,15 +27,16 @@ struct who_contender {
 	const struct who_event *leader;
 	enum who_rank rank;
 	u64 visitor;
+	bool resident;
 	bool placed;
 	bool named;
 };
 
 /**
  * struct who_queue - the groups that come before the subject, or take turns with it
- * @contenders: those that are always there, and then each visitor's
+ * @contenders: the residents, and then each other visitor's
  * @nr: how many
- * @nr_residents: how many are always there
+ * @nr_residents: how many of the former
  */
 struct who_queue {
 	struct who_contender *contenders;

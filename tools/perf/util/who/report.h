@@ -59,12 +59,14 @@ struct who_finding {
  * @findings: in the order in which they were made
  * @told: the evsels that the user has been told about in another way
  * @has_starved: some finding is about an event that was turned away
+ * @has_cut_short: some pinned event may have run before it was turned away
  * @has_unexplained: some event may have been turned away, and has no finding
  */
 struct who_report {
 	struct list_head findings;
 	struct intlist *told;
 	bool has_starved;
+	bool has_cut_short;
 	bool has_unexplained;
 };
 

@@ -16,6 +16,7 @@ struct perf_pmu;
  * @name: of the PMU
  * @type: of the PMU
  * @counters: how many general counters it has, or WHO_UNKNOWN
+ * @rotation_ms: how often flexible groups take turns, or WHO_UNKNOWN
  * @data_slots: how many watchpoints a CPU has, or WHO_UNKNOWN
  * @instruction_slots: the same for breakpoints on instructions
  * @slots_separate: those two are known not to be the same slots
@@ -30,6 +31,7 @@ struct who_resources {
 	const char *name;
 	u32 type;
 	int counters;
+	int rotation_ms;
 	int data_slots;
 	int instruction_slots;
 	bool slots_separate;

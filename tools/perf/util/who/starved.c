@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <linux/kernel.h>
+#include <linux/time64.h>
 
 #include "diagnosis.h"
 #include "placement.h"
@@ -91,6 +92,7 @@ static bool takes_from(const struct contest *contest, const struct who_shortage 
 	case WHO_CAUSE__COUNTERS:
 		return event->counters_usable && !(event->counters_usable & ~shortage->counters);
 	case WHO_CAUSE__TURNED_AWAY:
+	case WHO_CAUSE__STUCK:
 		return true;
 	case WHO_CAUSE__NONE ... WHO_CAUSE__SLOTS:
 	case WHO_CAUSE__BEHIND:
@@ -209,39 +211,99 @@ static void name_those_in_line(const struct contest *contest)
 	} while (name_culprits(contest, &shortage, /*queued=*/true, /*possible=*/false));
 }
 
+/* The order of the kernel's tree of groups, as far as it is not that of their arrival. */
+static u64 tree_key(const struct who_event *leader)
+{
+	return who_info__has_target(&leader->info) ? leader->info.cpu >= 0 : leader->info.cgroup_id;
+}
+
+/*
+ * While no flexible group is on, the kernel rotates the first in its tree, which need
+ * not be the first that it tries. If that one does not fit, it blocks all the others.
+ */
+static bool name_stuck(const struct contest *contest)
+{
+	const struct who_shortage shortage = { .cause = WHO_CAUSE__STUCK };
+	struct who_placement pinned = { .pmu_type = contest->pmu->type };
+	u64 first = tree_key(contest->subject->leader);
+	struct who_contender *group;
+
+	if (!is_flexible(contest->rank))
+		return false;
+	contest__for_each(contest, group) {
+		if (group->rank == contest->rank)
+			first = min(first, tree_key(group->leader));
+		else if (!group->named && !is_flexible(group->rank))
+			who_placement__add_group(&pinned, group->leader);
+	}
+	contest__for_each(contest, group) {
+		struct who_placement tried = pinned;
+
+		group->placed = group->rank == contest->rank && tree_key(group->leader) > first &&
+				group->leader->info.turned_away_by &&
+				who_placement__add_group(&tried, group->leader).cause;
+	}
+	return name_culprits(contest, &shortage, /*queued=*/false, /*possible=*/false);
+}
+
 enum outcome {
 	OUTCOME__FITS,
 	OUTCOME__TAKES_TURNS,
 	OUTCOME__BLOCKED,
 };
 
+/* Two lists can rotate in step, so that the order in which the subject fits never comes. */
+static bool has_waited_in_vain(const struct contest *contest, size_t passes)
+{
+	const struct who_contender *group;
+	u64 orders = passes;
+
+	contest__for_each(contest, group)
+		orders += group->rank == contest->rank ? passes : 0;
+	return contest->pmu->rotation_ms > 0 && contest->subject->leader->info.total_time_enabled >
+	       2 * orders * contest->pmu->rotation_ms * NSEC_PER_MSEC;
+}
+
+/* Returns whether the subject loses with the rotating groups shifted by @shift. */
+static bool loses_pass(const struct contest *contest, size_t shift, struct who_shortage *shortage,
+		       bool *rotates)
+{
+	*shortage = run_one_pass(contest, shift, rotates);
+	return shortage->cause && agrees_with_kernel(contest->subject, shortage->cause);
+}
+
 /* If the subject fits in no rotation, fill in the diagnosis. */
 static enum outcome run_contest(const struct contest *contest)
 {
 	struct who_contender *first;
 	size_t passes = max_t(size_t, find_rotating(contest, &first), 1), lost = 0;
+	struct who_shortage shortage;
 	bool rotates;
 
 	for (size_t shift = 0; shift < passes; shift++) {
-		const struct who_shortage shortage = run_one_pass(contest, shift, &rotates);
-
-		lost += shortage.cause && agrees_with_kernel(contest->subject, shortage.cause);
+		lost += loses_pass(contest, shift, &shortage, &rotates);
 		if (!rotates)
 			passes = 1;
 	}
-	if (lost < passes)
-		return lost ? OUTCOME__TAKES_TURNS : OUTCOME__FITS;
 
-	while (passes--) {
-		contest->diagnosis->shortage = run_one_pass(contest, passes, &rotates);
-		name_culprits(contest, &contest->diagnosis->shortage, /*queued=*/false,
-			      /*possible=*/false);
+	if (lost == passes || (lost && has_waited_in_vain(contest, passes))) {
+		while (passes--) {
+			if (!loses_pass(contest, passes, &shortage, &rotates))
+				continue;
+			contest->diagnosis->shortage = shortage;
+			name_culprits(contest, &shortage, /*queued=*/false, /*possible=*/false);
+		}
+	} else if (!had_its_turn(contest->subject) && name_stuck(contest)) {
+		contest->diagnosis->shortage = (struct who_shortage) { .cause = WHO_CAUSE__STUCK };
+	} else {
+		return lost ? OUTCOME__TAKES_TURNS : OUTCOME__FITS;
 	}
 	name_those_in_line(contest);
+	name_stuck(contest);
 	return OUTCOME__BLOCKED;
 }
 
-/* The groups that are always there, with those from @start to @end and the watchdog. */
+/* The residents, with those from @start to @end and the watchdog. */
 static void set_groups(struct contest *contest, const struct who_queue *queue, size_t start,
 		       size_t end)
 {
@@ -261,22 +323,26 @@ static void set_groups(struct contest *contest, const struct who_queue *queue, s
 /* Two tasks are never there together, so each visitor is tried by itself. */
 static enum outcome run_contests(struct contest *contest, const struct who_queue *queue)
 {
+	struct who_shortage first;
 	enum outcome outcome;
-	bool blocked = false;
 
 	set_groups(contest, queue, 0, 0);
 	outcome = run_contest(contest);
-	if (outcome != OUTCOME__FITS)
+	if (outcome == OUTCOME__TAKES_TURNS)
 		return outcome;
 
+	first = contest->diagnosis->shortage;
 	for (size_t start = queue->nr_residents, end = start; start < queue->nr; start = end) {
 		while (end < queue->nr &&
 		       queue->contenders[end].visitor == queue->contenders[start].visitor)
 			end++;
 		set_groups(contest, queue, start, end);
-		blocked |= run_contest(contest) == OUTCOME__BLOCKED;
+		if (run_contest(contest) == OUTCOME__BLOCKED)
+			outcome = OUTCOME__BLOCKED;
 	}
-	return blocked ? OUTCOME__BLOCKED : OUTCOME__FITS;
+	if (first.cause)
+		contest->diagnosis->shortage = first;
+	return outcome;
 }
 
 static enum who_cause recorded_cause(u32 why)
@@ -370,7 +436,7 @@ static void name_described(const struct who_snapshot *snapshot, struct contest *
 	const bool own_turn = had_its_turn(contest->subject);
 	enum outcome outcome = OUTCOME__FITS;
 
-	/* Looking for visitors takes longer, and is seldom needed. */
+	/* Looking for all visitors takes longer, and is seldom needed. */
 	for (int with_visitors = 0; with_visitors <= own_turn && !outcome; with_visitors++) {
 		struct who_queue queue;
 

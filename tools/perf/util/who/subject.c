@@ -61,6 +61,69 @@ struct intlist *who__cgroups_of_task(pid_t tid)
 	return ids;
 }
 
+/* The CPU on which @tid runs or waits to run, or -1. */
+static int running_cpu(pid_t tid)
+{
+	char file[PATH_MAX], *text, *field;
+	size_t len;
+	int cpu;
+
+	snprintf(file, sizeof(file), "%s/%d/task/%d/stat", procfs__mountpoint() ?: "", tid, tid);
+	if (filename__read_str(file, &text, &len))
+		return -1;
+
+	/* After the name come the state, which is field 3, and in field 39 the CPU. */
+	field = strrchr(text, ')');
+	if (field && strncmp(field, ") R", 3))
+		field = NULL;
+	for (int i = 3; field && i <= 39; i++)
+		field = strchr(field + 1, ' ');
+	cpu = field ? atoi(field) : -1;
+	free(text);
+	return cpu;
+}
+
+/* The threads that have enabled hardware events, each with its running_cpu() in priv. */
+struct intlist *who__find_running(const struct who_snapshot *snapshot)
+{
+	struct intlist *running = intlist__new(NULL);
+	const struct who_event *event;
+
+	who_snapshot__for_each(snapshot, event) {
+		const pid_t tid = who_info__task(&event->info);
+		struct int_node *node;
+
+		if (!running || tid <= 0 || event->info.turned_away == WHO_INFO_NO_RECORD ||
+		    event->info.state < WHO_STATE__INACTIVE || intlist__has_entry(running, tid))
+			continue;
+		node = intlist__findnew(running, tid);
+		if (node)
+			node->priv = (void *)(long)running_cpu(tid);
+	}
+	return running;
+}
+
+/* Those of @running that are on @cpu and, unless @cgroup_id is 0, inside that cgroup. */
+struct intlist *who__running_on(struct intlist *running, int cpu, u64 cgroup_id)
+{
+	struct intlist *here = running ? intlist__new(NULL) : NULL;
+	struct int_node *node;
+
+	if (!here)
+		return NULL;
+	intlist__for_each_entry(node, running) {
+		struct intlist *cgroups;
+
+		if ((long)node->priv != cpu)
+			continue;
+		cgroups = cgroup_id ? who__cgroups_of_task(node->i) : NULL;
+		if (!cgroup_id || (cgroups && intlist__has_entry(cgroups, cgroup_id)))
+			intlist__add(here, node->i);
+		intlist__delete(cgroups);
+	}
+	return here;
+}
+
 /*
  * The counters that the NMI watchdog may use, if it is on and @view cannot show
  * it. They are those of any event for cycles, so this opens one that never runs.

@@ -10,6 +10,7 @@ struct intlist;
 struct perf_cpu_map;
 struct perf_pmu;
 struct who_event;
+struct who_snapshot;
 struct who_view;
 
 enum who_failure {
@@ -45,6 +46,7 @@ struct who_refused {
  * @lacks_aux_buffer: its group has a tracing event, and no buffer was mapped
  * @forked_by: the process whose inherited events its thread has, or 0
  * @cgroups: the IDs of the cgroup that it runs in and of those above, or NULL
+ * @running: if it is not for a task, the threads that are on @cpu now; or NULL
  * @watchdog_counters: if the NMI watchdog is on and is not in the snapshot, the
  *	counters that it may use; else 0
  */
@@ -57,11 +59,14 @@ struct who_starved {
 	bool lacks_aux_buffer;
 	pid_t forked_by;
 	struct intlist *cgroups;
+	struct intlist *running;
 	u64 watchdog_counters;
 };
 
 struct intlist *who__cgroups_above(const char *name);
 struct intlist *who__cgroups_of_task(pid_t tid);
+struct intlist *who__find_running(const struct who_snapshot *snapshot);
+struct intlist *who__running_on(struct intlist *running, int cpu, u64 cgroup_id);
 u64 who__unseen_watchdog_counters(struct who_view *view, const struct perf_pmu *pmu);
 
 #endif /* __PERF_WHO_SUBJECT_H */

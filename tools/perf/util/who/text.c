@@ -335,6 +335,11 @@ static void add_cause(struct strbuf *sb, const struct who_case *item, const stru
 		add_where(sb, item);
 		strbuf_addstr(sb, "\nThe kernel then gives up on the pinned groups after it.");
 		break;
+	case WHO_CAUSE__STUCK:
+		strbuf_addf(sb, "It was behind a group that did not fit in %s", pmu);
+		add_where(sb, item);
+		strbuf_addstr(sb, "\nThe kernel gives up at that group, and does not rotate it.");
+		break;
 	case WHO_CAUSE__NO_AUX_BUFFER:
 		strbuf_addf(sb, "%s traces into an AUX buffer, and does not run without one.", pmu);
 		break;

@@ -51,6 +51,8 @@ run()
 	status=$?
 }
 
+record() { run perf record -o "$workdir/perf.data" "$@"; }
+
 fail()
 {
 	printf '%s [Failed: %s]\n%s\n' "$current" "$1" "$out"
@@ -60,7 +62,7 @@ fail()
 has() { grep -qE -e "$1" <<<"$out" || fail "no match for: $1"; }
 lacks() { ! grep -qE -e "$1" <<<"$out" || fail "unexpected match for: $1"; }
 
-has_pmu() { [ -d "/sys/bus/event_source/devices/$1" ]; }
+has_pmu() { [ -e "/sys/bus/event_source/devices/$1" ]; }
 
 # Whether fdinfo says enough to name holders exactly.
 kernel_describes_events()

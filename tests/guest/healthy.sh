@@ -1,0 +1,78 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# healthy.sh [root|user]...: where nothing is in the way, our perf prints no line
+# that stock perf does not. Numbers, and the order of lines, do not count.
+# shellcheck source=lib.sh
+. /tests/lib.sh
+
+# IDLE stands for a task that sleeps.
+commands=(
+	'stat true'
+	'stat -d true'
+	'stat -r 2 -e cycles true'
+	'stat -x, true'
+	'stat -j -e cycles,instructions true'
+	'stat -e cycles,instructions,branches,branch-misses true'
+	'stat -e {cycles,instructions} true'
+	'stat -e {cycles,instructions}:D true'
+	'stat -e {task-clock,cycles} true'
+	'stat -e {branches,branches,branches,branches,branches,branches,branches,branches,branches}:W true'
+	"stat -e $(printf 'branches,%.0s' $(seq 15))branches true"
+	'stat -e cycles/cpu=0/,cycles/cpu=1/ true'
+	'stat -e cycles/cpu=0/D true'
+	'stat -e cycles:e true'
+	'stat -e mem:0x1000:w,faults true'
+	'stat -e duration_time,user_time true'
+	'stat -e cycles -D 5000 true'
+	'stat -e cycles -I 10 sleep 0.03'
+	'stat -e cycles -i sh -c true;true'
+	'stat -e cycles,instructions -p IDLE true'
+	'stat -e cycles:D -p IDLE true'
+	'stat -e cycles --per-thread -p IDLE true'
+	'stat -a true'
+	'stat -a -A -e cycles true'
+	'stat -C 0 -e cycles:D,instructions true'
+	'stat -a -e cycles -G idle true'
+	'stat -a -e cycles:D --for-each-cgroup idle,/ true'
+	'record true'
+	'record -a -e cycles,instructions true'
+	'record -e cycles:D -p IDLE true'
+	'record -e {cycles,instructions}:S --per-thread true'
+	'record -a -e cycles -G idle true'
+)
+
+# The lines that PERF prints, with each number as N. Whether a short run gets to
+# an event is chance, and so are the metrics and the hint that depend on it.
+lines_of()
+{
+	local perf=$1 words
+
+	read -ra words <<<"${2//IDLE/$task}"
+	[ "${words[0]}" = stat ] || words=(record -B -N -o /dev/null --synth=no "${words[@]:1}")
+	"${prefix[@]}" taskset -c 1 "$perf" "${words[@]}" 2>&1 |
+		sed -E 's/<not counted>|-?nan|[0-9][0-9.]*/N/g; s/\( *(\+-)? *N%? *\)//g; s/ +/ /g
+			s/ # .*//; s/ $//; s/,N?,[^,]*$//' | sort -u
+}
+
+nothing_new()
+{
+	local command
+
+	start_task "${prefix[@]}"
+	for command in "${commands[@]}"; do
+		out=$(lines_of perf-stock "$command" >/tmp/stock-lines
+		      lines_of perf "$command" | grep -vxFf /tmp/stock-lines || true)
+		# Stock perf gives this hint whenever an event has no count, by chance or not.
+		! grep -qvE "^(Some events weren't counted|	(echo N|perf stat \\.))|^\$" <<<"$out" ||
+			fail "perf $command"
+	done
+}
+
+mkdir -p /sys/fs/cgroup/idle
+shorten_kallsyms
+for who; do
+	prefix=()
+	[ "$who" = root ] || prefix=("${as_user[@]}")
+	check "healthy: ${#commands[@]} commands as $who" nothing_new
+done
+umount /proc/kallsyms
