@@ -6,13 +6,12 @@
 
 #include "breakpoint_caps.h"
 
-static ssize_t show_data_slots(struct device *dev, struct device_attribute *attr, char *page)
+#ifdef CONFIG_HAVE_MIXED_BREAKPOINTS_REGS
+static ssize_t num_slots_show(struct device *dev, struct device_attribute *attr, char *page)
 {
 	return sysfs_emit(page, "%d\n", hw_breakpoint_slots(TYPE_DATA));
 }
-
-#ifdef CONFIG_HAVE_MIXED_BREAKPOINTS_REGS
-static DEVICE_ATTR(num_slots, 0444, show_data_slots, NULL);
+static DEVICE_ATTR_RO(num_slots);
 
 static struct attribute *slot_attrs[] = {
 	&dev_attr_num_slots.attr,
@@ -25,7 +24,12 @@ static ssize_t num_instruction_slots_show(struct device *dev, struct device_attr
 	return sysfs_emit(page, "%d\n", hw_breakpoint_slots(TYPE_INST));
 }
 static DEVICE_ATTR_RO(num_instruction_slots);
-static DEVICE_ATTR(num_data_slots, 0444, show_data_slots, NULL);
+
+static ssize_t num_data_slots_show(struct device *dev, struct device_attribute *attr, char *page)
+{
+	return sysfs_emit(page, "%d\n", hw_breakpoint_slots(TYPE_DATA));
+}
+static DEVICE_ATTR_RO(num_data_slots);
 
 static struct attribute *slot_attrs[] = {
 	&dev_attr_num_data_slots.attr,

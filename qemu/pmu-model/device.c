@@ -151,7 +151,7 @@ static const struct pmu_unit *claim_msr(CPUX86State *env, uint32_t msr, uintptr_
 	/* Without counters, be like a hypervisor that hides them: they read as 0. */
 	if (!model->amd_core || vendor == MSR_VENDOR_NONE)
 		return NULL;
-	if ((vendor == MSR_VENDOR_AMD) == IS_AMD_CPU(env))
+	if (vendor == (IS_AMD_CPU(env) ? MSR_VENDOR_AMD : MSR_VENDOR_INTEL))
 		lacks_register(env, "MSR", return_address);
 	/* The other vendor's are no gap in the model. KVM probes for them. */
 	raise_exception_ra(env, EXCP0D_GPF, return_address);

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # clients.sh CASE...: Debian's own users of perf events work here, and perf sees them.
-# shellcheck source=lib.sh
+# shellcheck source=lib.sh disable=SC2119
 . /tests/lib.sh
 
 # start PATTERN COMMAND...: in the background as $client, until it prints PATTERN.

@@ -13,11 +13,11 @@ commands=(
 	'stat -x, true'
 	'stat -j -e cycles,instructions true'
 	'stat -e cycles,instructions,branches,branch-misses true'
-	'stat -e {cycles,instructions} true'
-	'stat -e {cycles,instructions}:D true'
+	"stat -e {cycles,$general} true"
+	"stat -e {cycles,$general}:D true"
 	'stat -e {task-clock,cycles} true'
-	'stat -e {branches,branches,branches,branches,branches,branches,branches,branches,branches}:W true'
-	"stat -e $(printf 'branches,%.0s' $(seq 15))branches true"
+	"stat -e {$(printf "$general,%.0s" $(seq 11))$general}:W true"
+	"stat -e $(printf "$general,%.0s" $(seq 15))$general true"
 	'stat -e cycles/cpu=0/,cycles/cpu=1/ true'
 	'stat -e cycles/cpu=0/D true'
 	'stat -e cycles:e true'
@@ -37,39 +37,44 @@ commands=(
 	'record true'
 	'record -a -e cycles,instructions true'
 	'record -e cycles:D -p IDLE true'
-	'record -e {cycles,instructions}:S --per-thread true'
+	"record -e {cycles,$general}:S --per-thread true"
 	'record -a -e cycles -G idle true'
 )
 
-# The lines that PERF prints, with each number as N. Whether a short run gets to
-# an event is chance, and so are the metrics and the hint that depend on it.
-lines_of()
+# note_lines PERF COMMAND: what it prints, with each number as N. Whether a short
+# run gets to an event is chance, and so are the metrics that depend on it.
+note_lines()
 {
 	local perf=$1 words
 
 	read -ra words <<<"${2//IDLE/$task}"
 	[ "${words[0]}" = stat ] || words=(record -B -N -o /dev/null --synth=no "${words[@]:1}")
-	"${prefix[@]}" taskset -c 1 "$perf" "${words[@]}" 2>&1 |
-		sed -E 's/<not counted>|-?nan|[0-9][0-9.]*/N/g; s/\( *(\+-)? *N%? *\)//g; s/ +/ /g
-			s/ # .*//; s/ $//; s/,N?,[^,]*$//' | sort -u
+	run "${prefix[@]}" taskset -c 1 "$perf" "${words[@]}"
+	[ "$status" = 0 ] || fail "$perf $2 failed"
+	sed -E 's/<not counted>|-?nan|[0-9][0-9.]*/N/g; s/\( *(\+-)? *N%? *\)//g; s/ +/ /g
+		s/ # .*//; s/ $//; s/,N?,[^,]*$//' <<<"$out" >"/tmp/$perf.lines"
 }
 
 nothing_new()
 {
-	local command
+	local command paranoid
 
 	start_task "${prefix[@]}"
+	trap 'echo 2 >/proc/sys/kernel/perf_event_paranoid' EXIT
 	for command in "${commands[@]}"; do
-		out=$(lines_of perf-stock "$command" >/tmp/stock-lines
-		      lines_of perf "$command" | grep -vxFf /tmp/stock-lines || true)
-		# Stock perf gives this hint whenever an event has no count, by chance or not.
-		! grep -qvE "^(Some events weren't counted|	(echo N|perf stat \\.))|^\$" <<<"$out" ||
-			fail "perf $command"
+		[[ $command =~ \ -[aC]\  ]] && paranoid=0 || paranoid=2
+		echo $paranoid >/proc/sys/kernel/perf_event_paranoid
+		note_lines perf-stock "$command"
+		note_lines perf "$command"
+		# Stock perf gives its hint whenever an event has no count, also by chance.
+		out=$(grep -vxFf /tmp/perf-stock.lines /tmp/perf.lines |
+		      grep -vE "^(Some events weren't counted|	(echo N|perf stat \.))|^\$" || true)
+		[ -z "$out" ] || fail "perf $command"
 	done
 }
 
 mkdir -p /sys/fs/cgroup/idle
-shorten_kallsyms
+shorten_kallsyms env
 for who; do
 	prefix=()
 	[ "$who" = root ] || prefix=("${as_user[@]}")

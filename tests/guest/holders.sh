@@ -105,8 +105,10 @@ module()
 
 watchdog()
 {
+	# Only on AMD does it have a counter that another event could use.
+	[ -e $pmus/ibs_op ] || skip
 	holder=$(hold fd pinned 8 -1 0)
-	run perf stat -C 0 -e branches sleep 0.1
+	run perf stat -C 0 -e "$general" sleep 0.1
 	has '^  the kernel \(watchdog\)  (cpu-)?cycles  CPU 0  1 pinned counter$'
 	has 'sysctl kernel.nmi_watchdog=0'
 	names "$holder"
@@ -276,11 +278,11 @@ bpf_counters()
 starved_in_other_commands()
 {
 	holder=$(hold fd pinned 8 -1 0)
-	run perf trace -C 0 --no-syscalls -e branches sleep 0.1
+	run perf trace -C 0 --no-syscalls -e "$general" sleep 0.1
 	names "$holder"
-	run bash -c '(sleep 3; echo q) | timeout 20 perf top --stdio -d 1 -C 0 -e branches'
+	run bash -c "(sleep 3; echo q) | timeout 20 perf top --stdio -d 1 -C 0 -e $general"
 	has "PID $holder "
-	run in-terminal "PID $holder " perf top --tui -C 0 -e branches
+	run in-terminal "PID $holder " perf top --tui -C 0 -e "$general"
 	[ "$status" = 0 ] || fail "the TUI did not name the holder"
 }
 
@@ -288,9 +290,9 @@ starved_in_other_commands()
 own_multiplexing()
 {
 	hold fd pinned 1 -1 0
-	echo 5000 >/sys/bus/event_source/devices/cpu/perf_event_mux_interval_ms
-	trap 'echo 4 >/sys/bus/event_source/devices/cpu/perf_event_mux_interval_ms' EXIT
-	run perf stat -C 0 -e "$(printf 'branches,%.0s' $(seq 9))branches" true
+	echo 5000 >"$pmus/$core_pmu/perf_event_mux_interval_ms"
+	trap 'echo 4 >"$pmus/$core_pmu/perf_event_mux_interval_ms"' EXIT
+	run perf stat -C 0 -e "$(printf "$general,%.0s" $(seq 9))$general" true
 	has '<not counted>'
 	names
 }

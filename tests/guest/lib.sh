@@ -7,9 +7,21 @@
 perf_tests=/usr/libexec/perf-core/tests/shell
 pmus=/sys/bus/event_source/devices
 core_pmu=$(cd $pmus && compgen -G 'cpu' || compgen -G cpu_core || compgen -G 'armv8*' || true)
+tracer=$(cd $pmus && compgen -G intel_pt || compgen -G cs_etm || true)
+# An event that has no fixed counter.
+general=branches
+[[ $core_pmu != armv8* ]] || general=stall_frontend
 as_user=(/usr/bin/setpriv --reuid 1000 --regid 1000 --clear-groups env HOME=/tmp/user)
 mkdir -p /tmp/user
 chown 1000 /tmp/user
+
+# As on the host, but with each holder on one line.
+run()
+{
+	status=0
+	out=$("$@" 2>&1) || status=$?
+	out=$(sed -E ':a; $!N; s/^((# )?  [^ ].*)\n(# )? {6}([^ ])/\1  \4/; ta; P; D' <<<"$out")
+}
 
 # names PID...: exactly these processes are named, in any order.
 names()

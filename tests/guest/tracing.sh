@@ -1,20 +1,20 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-# Holders of Intel PT that perf's own tests cannot set up.
+# Holders of Intel PT or CoreSight that perf's own tests cannot set up.
 # shellcheck source=lib.sh
 . /tests/lib.sh
 
 user_blocks_root()
 {
 	start_task "${as_user[@]}"
-	holder=$("${as_user[@]}" hold fd intel_pt 1 "$task" -1)
-	run perf stat -a -e intel_pt// true
+	holder=$("${as_user[@]}" hold fd "$tracer" 1 "$task" -1)
+	run perf stat -a -e "$tracer//" true
 	names "$holder"
 
 	# It blocks even once its task is gone.
 	kill -9 "$task"
 	wait "$task" || true
-	run perf stat -a -e intel_pt// true
+	run perf stat -a -e "$tracer//" true
 	has "^  PID $holder .*  a task that has exited\$"
 }
 
@@ -22,9 +22,9 @@ long_list()
 {
 	for _ in $(seq 13); do
 		start_task
-		hold fd intel_pt 1 "$task" -1
+		hold fd "$tracer" 1 "$task" -1
 	done
-	run perf stat -a -e intel_pt// true
+	run perf stat -a -e "$tracer//" true
 	[ "$(grep -c '^  PID ' <<<"$out")" = 10 ] || fail "not ten holders"
 	has '^  and 3 more'
 }
@@ -32,11 +32,12 @@ long_list()
 # The holder closes between the refusal and the search. The refusal is injected.
 holder_has_gone()
 {
-	run strace -o /dev/null -e inject=perf_event_open:error=EBUSY:when=1 perf stat -a -e intel_pt// true
+	run strace -o /dev/null -e inject=perf_event_open:error=EBUSY:when=1 \
+		perf stat -a -e "$tracer//" true
 	has '^The holder has gone; try again\.$'
 	names
 
-	run strace -o /dev/null -e inject=perf_event_open:error=EBUSY perf stat -a -e intel_pt// true
+	run strace -o /dev/null -e inject=perf_event_open:error=EBUSY perf stat -a -e "$tracer//" true
 	lacks 'try again'
 }
 

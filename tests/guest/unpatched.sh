@@ -21,6 +21,29 @@ possible_by_pmu()
 	has '^This view is partial'
 }
 
+# The times alone show that a CPU-wide event was kept from running, but not by what.
+starved_by_pmu()
+{
+	hold fd software 1 -1 0
+	holder=$(hold fd pinned 8 -1 0)
+	run perf stat -C 0 -e branches true
+	has '^cpu had no room on CPU 0\.$'
+	has "^  possible: PID $holder "
+	names "$holder"
+	lacks 'try again|^Stop'
+
+	# Here they do not, and the hint of stock perf is all that there is.
+	run taskset -c 1 perf stat -e cycles/cpu=0/ true
+	lacks 'Not counted|PID'
+}
+
+group_against_watchdog()
+{
+	run "${as_user[@]}" perf stat -e "{$(printf 'branches,%.0s' $(seq 5))branches}" true
+	has 'nmi_watchdog'
+	lacks 'try again|PID'
+}
+
 # A stock LTS kernel says nothing.
 possible_by_descriptor()
 {

@@ -9,6 +9,8 @@
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 
+#include "../kselftest.h"
+
 int main(int argc, char **argv)
 {
 	struct sock_filter filter[] = {
@@ -17,7 +19,7 @@ int main(int argc, char **argv)
 		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
 		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
 	};
-	const struct sock_fprog program = { sizeof(filter) / sizeof(filter[0]), filter };
+	const struct sock_fprog program = { ARRAY_SIZE(filter), filter };
 
 	if (argc < 2)
 		errx(1, "usage: without-perf-events COMMAND...");

@@ -78,7 +78,7 @@ static const struct refused_case {
 	  .cause = WHO_CAUSE__SLOTS, .verdicts = "yyyy." },
 	{ "slots freed meanwhile", WHO_FAILURE__NO_SLOT, "0",
 	  .events = { WATCH(0, ALL) },
-	  .cause = WHO_CAUSE__BUSY, .verdicts = "." },
+	  .cause = WHO_CAUSE__SLOTS, .verdicts = "." },
 	{ "an unpatched kernel", WHO_FAILURE__BUSY, "0", .unlisted = true,
 	  .events = { { .detail = WHO_DETAIL__TYPE, .pmu_type = PMU },
 		      { .detail = WHO_DETAIL__TYPE, .pmu_type = PERF_TYPE_SOFTWARE } },

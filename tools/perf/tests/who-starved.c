@@ -297,7 +297,8 @@ static void print_round(const struct world *world, const char *fault, const char
 
 	for (int i = 0; i < world->nr_holders; i++) {
 		print_events(world, &world->groups[i], events, sizeof(events));
-		pr_debug("PID %d, place %d: %s\n", world->holders[i], world->groups[i].place, events);
+		pr_debug("PID %d, place %d: %s\n", world->holders[i], world->groups[i].place,
+			 events);
 	}
 	print_events(world, &world->request, events, sizeof(events));
 	pr_debug("request, place %d: %s\n%s%s\n", world->request.place, events, text ?: "", fault);

@@ -244,7 +244,7 @@ static int test__beyond_opener(struct test_suite *test __maybe_unused, int subte
 /* With musl, the buffer of a message has 1024 bytes. */
 static int test__long_list(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
 {
-	struct who_case item = { .diagnosis.shortage.cause = WHO_CAUSE__SCOPE, .pmu.name = "tracer" };
+	struct who_case item = { .diagnosis.shortage.cause = WHO_CAUSE__SCOPE, .pmu.name = "pt" };
 	int named = 0, counted = 0;
 	struct fake_proc proc;
 	char *text;

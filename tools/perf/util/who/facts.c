@@ -74,7 +74,7 @@ void who_case__debug(const struct who_case *item, const struct who_snapshot *sna
 	pr_debug("who: %s, in %s of %zu events\n", item->pmu.name,
 		 snapshot->listed ? "the kernel's listing" : "a partial view", snapshot->nr_events);
 	if (item->diagnosis.shortage.counters)
-		pr_debug("who: short of counters %#" PRIx64 "\n", item->diagnosis.shortage.counters);
+		pr_debug("who: lacks counters %#" PRIx64 "\n", item->diagnosis.shortage.counters);
 
 	who_snapshot__for_each(snapshot, event) {
 		if (next < culprits->nr && culprits->picks[next].event == event) {

@@ -22,7 +22,7 @@ enum who_state {
 	WHO_STATE__DEAD,
 	WHO_STATE__REVOKED,
 	WHO_STATE__EXIT,
-	WHO_STATE__INHERITED,	/* not the kernel's: it has exited, and has copies that are unseen */
+	WHO_STATE__INHERITED,	/* not the kernel's: it has exited, but has unseen copies */
 	WHO_STATE__ERROR,
 	WHO_STATE__OFF,
 	WHO_STATE__INACTIVE,

@@ -148,7 +148,8 @@ static bool has_failed(const struct evsel *leader, int fd)
 }
 
 /* Such a group was turned away for certain, although the kernel keeps no record. */
-static bool must_have_lost(const struct loss *loss, const struct evsel *hardware, int fd, bool waited)
+static bool must_have_lost(const struct loss *loss, const struct evsel *hardware, int fd,
+			   bool waited)
 {
 	if (hardware->pmu->auxtrace)
 		return false;

@@ -12,11 +12,19 @@
 #include <linux/bitops.h>
 
 /* Our own events have been disabled or have exited by the time that they are looked at. */
-bool who_placement__needs_room(const struct who_placement *placement,
-			       const struct who_event *member)
+static bool needs_room(const struct who_placement *placement, const struct who_event *member)
 {
 	return member->info.pmu_type == placement->pmu_type &&
 	       (member->info.state != WHO_STATE__OFF || who_event__is_own(member));
+}
+
+/* The first event from @member on, in its group, that takes room on the PMU; or NULL. */
+const struct who_event *who_placement__member(const struct who_placement *placement,
+					      const struct who_event *member)
+{
+	while (member && !needs_room(placement, member))
+		member = member->next_member;
+	return member;
 }
 
 /* Take one of the @usable counters, moving other events out of the way if need be. */

@@ -26,11 +26,11 @@ struct who_placement {
 };
 
 #define who_placement__for_each_member(placement, leader, member) \
-	who_event__for_each_member(leader, member) \
-		if (who_placement__needs_room(placement, member))
+	for (member = who_placement__member(placement, leader); member; \
+	     member = who_placement__member(placement, member->next_member))
 
-bool who_placement__needs_room(const struct who_placement *placement,
-			       const struct who_event *member);
+const struct who_event *who_placement__member(const struct who_placement *placement,
+					      const struct who_event *member);
 struct who_shortage who_placement__add_group(struct who_placement *placement,
 					     const struct who_event *leader);
 void who_placement__add_what_fits(struct who_placement *placement, const struct who_event *leader);

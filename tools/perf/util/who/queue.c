@@ -104,6 +104,11 @@ static void add_visitor(struct search *search, const struct who_event *leader, u
 	add(search, leader, who_event__rank(leader), visitor, /*resident=*/false);
 }
 
+static u64 task_visitor(const struct who_event *leader)
+{
+	return VISITOR_TASK | (u32)who_info__task(&leader->info);
+}
+
 static bool is_on_cpu(const struct search *search, const struct who_event *leader)
 {
 	return leader->info.cpu < 0 || leader->info.cpu == search->subject->cpu;
@@ -122,9 +127,11 @@ static bool is_contending(const struct who_event *leader)
 
 static bool is_running(const struct who_event *leader, u64 cgroup)
 {
-	while (leader && (leader->info.cgroup_id != cgroup || leader->info.state != WHO_STATE__ACTIVE))
-		leader = leader->next_here;
-	return leader;
+	for (; leader; leader = leader->next_here) {
+		if (leader->info.cgroup_id == cgroup && leader->info.state == WHO_STATE__ACTIVE)
+			return true;
+	}
+	return false;
 }
 
 static void add_cpu_groups(struct search *search, bool with_visitors)
@@ -132,6 +139,8 @@ static void add_cpu_groups(struct search *search, bool with_visitors)
 	const struct who_starved *subject = search->subject;
 	const bool on_task = who_info__has_target(&subject->leader->info);
 	const bool whole_cpu = !on_task && !subject->leader->info.cgroup_id;
+	/* A CPU-wide or cgroup event can see many come and go. */
+	const bool in_one_cgroup = on_task && subject->cgroups;
 	const struct who_event *first = who_snapshot__on_cpu(search->snapshot, subject->cpu);
 
 	for (const struct who_event *leader = first; leader; leader = leader->next_here) {
@@ -142,9 +151,9 @@ static void add_cpu_groups(struct search *search, bool with_visitors)
 		if (!cgroup || is_inside_cgroup(subject, cgroup))
 			add_resident(search, leader, 0);
 		else if (whole_cpu && is_contending(leader))
-			add(search, leader, who_event__rank(leader), cgroup, is_running(first, cgroup));
-		/* A task runs in one cgroup. A CPU-wide or cgroup event can see many come and go. */
-		else if (with_visitors && has_run(leader) && !(on_task && subject->cgroups))
+			add(search, leader, who_event__rank(leader), cgroup,
+			    is_running(first, cgroup));
+		else if (with_visitors && has_run(leader) && !in_one_cgroup)
 			add_visitor(search, leader, cgroup);
 	}
 }
@@ -183,7 +192,7 @@ static void add_running_tasks(struct search *search)
 		leader = who_snapshot__on_task(search->snapshot, tid->i);
 		for (; leader; leader = leader->next_here) {
 			if (was_enabled(leader) && is_on_cpu(search, leader))
-				add_resident(search, leader, VISITOR_TASK | tid->i);
+				add_resident(search, leader, task_visitor(leader));
 		}
 	}
 }
@@ -233,7 +242,7 @@ static void add_from_everywhere(struct search *search)
 		if (search->pmu->domain_cpus)
 			add_if_elsewhere(search, event);
 		else if (may_have_visited(search, event))
-			add_visitor(search, event, VISITOR_TASK | (u32)who_info__task(&event->info));
+			add_visitor(search, event, task_visitor(event));
 	}
 }
 

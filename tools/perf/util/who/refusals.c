@@ -83,6 +83,13 @@ static bool is_open(const struct evsel *evsel, int cpu_idx, int thread)
 	return fd && *fd >= 0;
 }
 
+static bool can_open(struct perf_event_attr *attr, pid_t pid, int cpu)
+{
+	const int fd = sys_perf_event_open(attr, pid, cpu, /*group_fd=*/-1, PERF_FLAG_FD_CLOEXEC);
+
+	return fd >= 0 && !close(fd);
+}
+
 /* Whether the kernel accepts @evsel by now. The trial events never run. */
 static bool opens_now(const struct evsel *evsel)
 {
@@ -99,11 +106,10 @@ static bool opens_now(const struct evsel *evsel)
 	attr.enable_on_exec = 0;
 	perf_cpu_map__for_each_cpu(cpu, idx, evsel->core.cpus) {
 		for (int i = 0; i < nr_threads; i++) {
-			const pid_t pid =
-				evsel->opened_on_task ? perf_thread_map__pid(evsel->core.threads, i) : -1;
+			const pid_t pid = evsel->opened_on_task ?
+				perf_thread_map__pid(evsel->core.threads, i) : -1;
 
-			if (!is_open(evsel, idx, i) &&
-			    close(sys_perf_event_open(&attr, pid, cpu.cpu, -1, PERF_FLAG_FD_CLOEXEC)))
+			if (!is_open(evsel, idx, i) && !can_open(&attr, pid, cpu.cpu))
 				return false;
 		}
 	}
@@ -174,8 +180,9 @@ void who_report__add_refusals(struct who_report *report, struct evlist *evlist)
 		if (evsel->supported)
 			continue;
 		if (!who__is_blocked(evsel)) {
-			who_report__add_text(report, evsel,
-					     arch_evsel__explain_open_error(evsel, evsel->open_errno));
+			char *text = arch_evsel__explain_open_error(evsel, evsel->open_errno);
+
+			who_report__add_text(report, evsel, text);
 		} else if (evsel__leader(evsel) == evsel || !was_busy(evsel__leader(evsel))) {
 			who_inquiry__file(&inquiry, examine(&inquiry, evsel));
 		}

@@ -7,6 +7,7 @@
 #include <unistd.h>
 #include <linux/bitops.h>
 #include <linux/kernel.h>
+#include <linux/string.h>
 #include <perf/cpumap.h>
 
 #include "cpumap.h"
@@ -18,11 +19,13 @@
 #include "strlist.h"
 #include "who.h"
 
-#define LINE_WIDTH	80
+/* The dialogs of perf top take four of the 80 columns. */
+#define LINE_WIDTH	76
+#define CONTINUATION	"\n      "
 #define MAX_HOLDERS	10
 #define MAX_EVENT_NAMES	3
 #define MAX_RANGES	8
-#define MAX_COMMAND_LEN	72
+#define MAX_CGROUP_LEN	56
 /* Enough for all but the holders. */
 #define ADVICE_LEN	700
 
@@ -37,6 +40,7 @@ struct summary {
 	const char *exclusive_class;
 };
 
+/* @sb has just the start of the line. */
 static void add_process(struct strbuf *sb, const struct who_view *view, pid_t pid)
 {
 	char *command = NULL;
@@ -50,9 +54,10 @@ static void add_process(struct strbuf *sb, const struct who_view *view, pid_t pi
 	} else if (pid == getpid() && view->walk.proc_is_ours) {
 		strbuf_addf(sb, "PID %d  (this command)", pid);
 	} else {
-		command = proc__command(view->walk.proc_fd, pid, MAX_COMMAND_LEN);
-		strbuf_addf(sb, "PID %d  %s", pid,
-			    command ?: (view->walk.error || view->walk.denied ? "?" : "(gone)"));
+		strbuf_addf(sb, "PID %d  ", pid);
+		command = proc__command(view->walk.proc_fd, pid, LINE_WIDTH - sb->len);
+		strbuf_addstr(sb,
+			      command ?: (view->walk.error || view->walk.denied ? "?" : "(gone)"));
 	}
 	free(command);
 }
@@ -112,7 +117,7 @@ static void add_place(struct strbuf *sb, struct who_rows *rows, const struct who
 
 		add_numbers(sb, "  CPU", row->cpus);
 		if (cgroup)
-			strbuf_addf(sb, ", cgroup %.*s", MAX_COMMAND_LEN, cgroup);
+			strbuf_addf(sb, ", cgroup %.*s", MAX_CGROUP_LEN, cgroup);
 		free(cgroup);
 		return;
 	}
@@ -160,16 +165,39 @@ static void add_notes(struct strbuf *sb, const struct who_row *row)
 		strbuf_addf(sb, "  (through %s)", how);
 }
 
-static void add_row(struct strbuf *sb, struct who_rows *rows, const struct who_row *row)
+/* The last gap between two fields or events of @line that leaves @width columns, or NULL. */
+static const char *find_break(const char *line, size_t width)
 {
-	strbuf_addstr(sb, row->possible ? "\n  possible: " : "\n  ");
-	add_holder(sb, rows->view, row->holds);
-	add_events(sb, row);
-	add_place(sb, rows, row);
-	add_notes(sb, row);
+	for (const char *c = line + width; c > line + 1; c--) {
+		if (c[0] == ' ' && c[-1] != ' ' && (c[1] == ' ' || c[-1] == ','))
+			return c;
+	}
+	return NULL;
 }
 
-static void summarize(struct summary *summary, const struct who_view *view,
+static void add_row(struct strbuf *sb, struct who_rows *rows, const struct who_row *row)
+{
+	struct strbuf line = STRBUF_INIT;
+	size_t width = LINE_WIDTH;
+	const char *rest, *end;
+
+	strbuf_addstr(&line, row->possible ? "  possible: " : "  ");
+	add_holder(&line, rows->view, row->holds);
+	add_events(&line, row);
+	add_place(&line, rows, row);
+	add_notes(&line, row);
+
+	strbuf_addch(sb, '\n');
+	for (rest = line.buf; strlen(rest) > width && (end = find_break(rest, width));) {
+		strbuf_addf(sb, "%.*s" CONTINUATION, (int)(end - rest), rest);
+		rest = skip_spaces(end);
+		width = LINE_WIDTH - strlen(CONTINUATION);
+	}
+	strbuf_addstr(sb, rest);
+	strbuf_release(&line);
+}
+
+static void summarize(static void summarize(struct summary *summary, const struct who_view *view,
 		      const struct who_row *row)
 {
 	const struct hold *hold = row->holds;
@@ -192,7 +220,8 @@ static void summarize(struct summary *summary, const struct who_view *view,
 
 /* Add as many holders as fit in @max_len, and a count of the rest. */
 static int add_holders(struct strbuf *sb, const struct who_view *view,
-		       const struct who_selection *culprits, size_t max_len, struct summary *summary)
+		       const struct who_selection *culprits, size_t max_len,
+		       struct summary *summary)
 {
 	size_t shown = 0, left_out = 0;
 	struct who_rows rows;
@@ -271,8 +300,10 @@ static void add_lack_of_counters(struct strbuf *sb, const struct who_case *item)
 		strbuf_addf(sb, "\nThis %sevent can use only", shortage->precise ? "precise " : "");
 		if (general)
 			add_counter_list(sb, " counter", general);
+		if (general && fixed)
+			strbuf_addstr(sb, " and");
 		if (fixed)
-			add_counter_list(sb, general ? " and fixed counter" : " fixed counter", fixed);
+			add_counter_list(sb, " fixed counter", fixed);
 		strbuf_addch(sb, '.');
 	}
 }
@@ -285,7 +316,7 @@ static void add_lack_of_register(struct strbuf *sb, const struct who_case *item)
 		    reg->name ? arch_who__title(reg->name) : "shared register");
 	add_where(sb, item);
 	if (reg->name)
-		strbuf_addf(sb, "\nEach CPU has %u, which events share only if they agree on its use.",
+		strbuf_addf(sb, "\nEach CPU has %u. Events share one only if they set it alike.",
 			    reg->count);
 }
 
@@ -363,7 +394,7 @@ static void add_remedies(struct strbuf *sb, const struct who_diagnosis *diagnosi
 		[WHO_REMEDY__OTHER_TASK]	= { NULL, ", or choose another task" },
 		[WHO_REMEDY__FEWER_BREAKPOINTS]	= { NULL, ", or use fewer breakpoints" },
 		[WHO_REMEDY__NOT_EXCLUSIVE]	= { "To share the PMU, drop the e modifier." },
-		[WHO_REMEDY__NOT_PINNED]	= { "Put this event first, or drop its D modifier." },
+		[WHO_REMEDY__NOT_PINNED]	= { "Put it first, or drop its D modifier." },
 		[WHO_REMEDY__RECORD]		= { "To trace with it, use perf record." },
 	};
 	const unsigned int processes = intlist__nr_entries(summary->processes);
@@ -407,9 +438,9 @@ static void add_certainty(struct strbuf *sb, const struct who_case *item,
 		strbuf_addstr(sb, "\nThe NMI watchdog is on, and normally holds a counter.");
 
 	if (diagnosis->culprits.nr && diagnosis->undescribed)
-		strbuf_addstr(sb, "\nThe kernel does not say enough about these events to be sure.");
+		strbuf_addstr(sb, "\nThe kernel says too little about these events to be sure.");
 	else if (summary->possible)
-		strbuf_addstr(sb, "\nperf cannot tell whether a \"possible\" holder is in the way.");
+		strbuf_addstr(sb, "\nperf cannot tell if a \"possible\" holder is in the way.");
 	else if (diagnosis->culprits.nr || diagnosis->unseen_watchdog ||
 		 !has_culprits_by_nature(diagnosis))
 		return;

@@ -6,6 +6,7 @@
 #include "../kselftest_harness.h"
 #include "event_helpers.h"
 
+#define PMUS			"/sys/bus/event_source/devices"
 #define GENERAL_COUNTERS	0xffffffffULL
 
 /* Many times the interval at which events rotate. */
@@ -15,7 +16,7 @@ static int64_t pmu_cap(const char *pmu, const char *name)
 {
 	char path[160];
 
-	snprintf(path, sizeof(path), "/sys/bus/event_source/devices/%.63s/caps/%s", pmu, name);
+	snprintf(path, sizeof(path), PMUS "/%.63s/caps/%s", pmu, name);
 	return *read_text(path) ? atoi(read_text(path)) : ABSENT;
 }
 
@@ -209,7 +210,7 @@ TEST_F(pmu, shared_register)
 	char path[128];
 	int fds[3];
 
-	snprintf(path, sizeof(path), "/sys/bus/event_source/devices/%s/format/frontend", self->name);
+	snprintf(path, sizeof(path), PMUS "/%s/format/frontend", self->name);
 	if (access(path, F_OK))
 		SKIP(return, "no frontend register");
 
@@ -276,7 +277,7 @@ TEST(exclude_guest)
 
 TEST(ibs_has_one_counter)
 {
-	const struct perf_event_attr attr = { .type = pmu_type("ibs_op"), .sample_period = 1 << 20 };
+	const struct perf_event_attr attr = { .type = pmu_type("ibs_op"), .sample_period = 65536 };
 
 	NEED_ROOT();
 	if (pmu_type("ibs_op") < 0)

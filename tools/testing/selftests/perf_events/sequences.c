@@ -152,6 +152,8 @@ FIXTURE_SETUP(sequences)
 	NEED_ROOT();
 	kinds[0] = software_event();
 	kinds[1] = user_event(PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_MISSES);
+	if (try_event(kinds[1]))
+		kinds[1].config = PERF_COUNT_HW_CPU_CYCLES;
 	kinds[2] = ibs_event("ibs_op");
 	kinds[3] = ibs_event("ibs_fetch");
 	if (try_event(kinds[1]))
