@@ -73,6 +73,33 @@ naming_a_holder()
 	kill_leftovers
 }
 
+# Stock perf explains nothing here, so this is the price of the explanation.
+compare_starved()
+{
+	local stock ours
+
+	for _ in $(seq 0 "$runs"); do
+		timed stock taskset -c "$2" perf-stock stat -e "$3" true
+		timed ours taskset -c "$2" perf stat -e "$3" true
+	done
+	stock=$(median stock) ours=$(median ours)
+	printf '%-44s %8d %8d %7sx\n' "$1" $((stock / 1000)) $((ours / 1000)) "$(ratio "$ours" "$stock")"
+}
+
+explaining_starvation()
+{
+	runs=15
+	hold fd pinned 4 -1 0 >/dev/null
+	printf '\n%-44s %8s %8s %8s\n' 'perf stat of an event that never runs' 'Stock ms' 'Ours ms' slower
+	compare_starved 'Starved' 0 branches
+	hold files software 200000 0 0 >/dev/null
+	compare_starved 'Starved, 200,000 files' 0 branches
+	for _ in $(seq 10); do hold fd software 1000 0 -1 >/dev/null; done
+	compare_starved 'Starved, and 10,000 other events' 0 branches
+	compare_starved 'Bound to another CPU, and 10,000 other events' 1 branches/cpu=0/
+	kill_leftovers
+}
+
 listing_events()
 {
 	local events open=0 time kib
@@ -115,6 +142,7 @@ successful_runs()
 
 if [ $# = 0 ]; then
 	naming_a_holder
+	explaining_starvation
 	listing_events
 else
 	"$1"

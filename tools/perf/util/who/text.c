@@ -197,7 +197,7 @@ static void add_row(struct strbuf *sb, struct who_rows *rows, const struct who_r
 	strbuf_release(&line);
 }
 
-static void summarize(static void summarize(struct summary *summary, const struct who_view *view,
+static void summarize(struct summary *summary, const struct who_view *view,
 		      const struct who_row *row)
 {
 	const struct hold *hold = row->holds;
