@@ -85,11 +85,13 @@ cgroups()
 # The original trades places with the copy of a child, and exits with that child.
 counting_after_a_swap()
 {
+	local ready=/tmp/swapped.$BASHPID
+
 	# shellcheck disable=SC2016 # for the inner shell
-	taskset -c 0 perf stat -e branches -o /dev/null -- \
-		sh -c 'sh -c "for i in 1 2 3; do /bin/true; done; exec sleep 300" & wait' &
+	taskset -c 0 perf stat -e branches -o /dev/null -- sh -c \
+		'sh -c "for i in 1 2 3; do /bin/true; done; : >$0; exec sleep 300" & wait' "$ready" &
 	holder=$!
-	until pidof sleep; do :; done
+	until [ -e "$ready" ]; do :; done
 	run perf who -p "$holder"
 	has "^  $holder +perf +branches .* (inactive|active)\$"
 	run unmounted /sys/kernel/debug perf who -p "$holder"

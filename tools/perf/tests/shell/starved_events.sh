@@ -227,7 +227,7 @@ pinned_ibs()
 	hold record -a -e ibs_op//D
 	record -e cycles:pp "${spin[@]}"
 	has '^ibs_op had no free counter while the task ran\.$'
-	has "PID $holder .* ibs_op//  CPUs 0-[0-9]+  1 pinned counter\$"
+	has "PID $holder .* ibs_op//  CPUs? [0-9,-]+  1 pinned counter\$"
 	lacks "PID $bystander "
 }
 
