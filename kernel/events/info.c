@@ -6,11 +6,14 @@
  * page fault for as long as it likes, and must not stall those who look for
  * it. The fields are therefore read one by one, and not as a snapshot.
  */
+#include <linux/bpf.h>
 #include <linux/cgroup.h>
 #include <linux/kallsyms.h>
 #include <linux/perf/turn_away.h>
 #include <linux/proc_fs.h>
 #include <linux/seq_file.h>
+#include <linux/string_helpers.h>
+#include <linux/time_namespace.h>
 #include <linux/trace_events.h>
 #include <linux/uaccess.h>
 
@@ -41,6 +44,36 @@ static bool is_kprobe(const struct perf_event_info *info)
 	return !strcmp(info->pmu_name, "kprobe");
 }
 
+/* Of a long path, the end says the most. */
+static void fill_uprobe_path(struct perf_event_info *info, const struct perf_event *event)
+{
+#ifdef CONFIG_UPROBE_EVENTS
+	const size_t room = sizeof(info->uprobe_path) - 1;
+	const char *path;
+	u64 offset, address;
+	u32 kind;
+
+	if (bpf_get_uprobe_info(event, &kind, &path, &offset, &address, false))
+		return;
+	if (strlen(path) <= room)
+		strscpy(info->uprobe_path, path, sizeof(info->uprobe_path));
+	else
+		snprintf(info->uprobe_path, sizeof(info->uprobe_path), "...%s",
+			 path + strlen(path) - (room - 3));
+#endif
+}
+
+static u32 bpf_prog_id(const struct perf_event *event)
+{
+#ifdef CONFIG_BPF_SYSCALL
+	const struct bpf_prog *prog = READ_ONCE(event->prog);
+
+	if (prog)
+		return READ_ONCE(prog->aux->id);
+#endif
+	return 0;
+}
+
 static void fill_pmu(struct perf_event_info *info, const struct perf_event *event,
 		     const struct pmu *pmu)
 {
@@ -61,6 +94,8 @@ static void fill_pmu(struct perf_event_info *info, const struct perf_event *even
 		strscpy(info->kprobe_func, trace_event_name(event->tp_event),
 			sizeof(info->kprobe_func));
 #endif
+	if (!strcmp(info->pmu_name, "uprobe"))
+		fill_uprobe_path(info, event);
 }
 
 /*
@@ -77,10 +112,7 @@ void perf_event_info_fill(struct perf_event_info *info, struct perf_event *event
 		.type			= event->orig_type,
 		.cpu			= READ_ONCE(event->cpu),
 		.state			= READ_ONCE(event->state),
-		.total_time_enabled	= READ_ONCE(event->total_time_enabled) +
-					  atomic64_read(&event->child_total_time_enabled),
-		.total_time_running	= READ_ONCE(event->total_time_running) +
-					  atomic64_read(&event->child_total_time_running),
+		.create_time		= event->create_time,
 		.sample_period		= READ_ONCE(attr->sample_period),
 		.bp_type		= READ_ONCE(attr->bp_type),
 		.precise_ip		= attr->precise_ip,
@@ -94,6 +126,8 @@ void perf_event_info_fill(struct perf_event_info *info, struct perf_event *event
 		.has_copies		= !list_empty(&event->child_list),
 		.turned_away		= atomic_long_read(&event->turned_away),
 		.turned_away_by		= atomic_read(&event->turned_away_by),
+		.turned_away_newest_id	= atomic64_read(&event->turned_away_newest_id),
+		.left_at_exec		= READ_ONCE(event->left_at_exec),
 	};
 	/* The mark stays on an event that is scheduled out, until it runs again. */
 	info->throttled = info->state == PERF_EVENT_STATE_ACTIVE &&
@@ -107,8 +141,12 @@ void perf_event_info_fill(struct perf_event_info *info, struct perf_event *event
 		info->cgroup_id = cgroup_id(event->cgrp->css.cgroup);
 #endif
 
-	/* The context, its task and the group leader can change, and are freed by RCU. */
+	/* The context, its task, the leader and the program can change, and are freed by RCU. */
 	rcu_read_lock();
+	perf_event_times_now(event, &info->total_time_enabled, &info->total_time_running);
+	info->total_time_enabled += atomic64_read(&event->child_total_time_enabled);
+	info->total_time_running += atomic64_read(&event->child_total_time_running);
+	info->bpf_prog_id = bpf_prog_id(event);
 	if (event->hw.target)
 		fill_tasks(info, event, ns);
 	/* An event that has left its group still points to the old leader. */
@@ -162,20 +200,43 @@ static u64 shown_config(struct seq_file *m, const struct perf_event_info *info, 
 	return info->config[word];
 }
 
-static void show_config(struct seq_file *m, const struct perf_event_info *info)
+static void show_hex(struct seq_file *m, const char *label, u64 value)
 {
-	int word;
-
-	seq_printf(m, "perf_event_attr.config:\t0x%llx\n", shown_config(m, info, 0));
-	for (word = 1; word < info->nr_config; word++)
-		seq_printf(m, "perf_event_attr.config%d:\t0x%llx\n", word,
-			   shown_config(m, info, word));
+	seq_put_hex_ll(m, label, value, 0);
+	seq_putc(m, '\n');
 }
 
-static void show_if_set(struct seq_file *m, const char *key, u64 value)
+static void show_string(struct seq_file *m, const char *label, const char *value)
 {
-	if (value)
-		seq_printf(m, "%s:\t%llu\n", key, value);
+	if (!value[0])
+		return;
+	seq_puts(m, label);
+	seq_puts(m, value);
+	seq_putc(m, '\n');
+}
+
+static void show_config(struct seq_file *m, const struct perf_event_info *info)
+{
+	static const char * const labels[PERF_INFO_CONFIG_WORDS] = {
+		"perf_event_attr.config:\t0x", "perf_event_attr.config1:\t0x",
+		"perf_event_attr.config2:\t0x", "perf_event_attr.config3:\t0x",
+		"perf_event_attr.config4:\t0x",
+	};
+	int word;
+
+	for (word = 0; word < info->nr_config; word++)
+		show_hex(m, labels[word], shown_config(m, info, word));
+}
+
+/* A descriptor can be passed to somebody who could not have made the probe, or found the file. */
+static void show_uprobe_path(struct seq_file *m, const struct perf_event_info *info)
+{
+	if (!info->uprobe_path[0] || !(file_ns_capable(m->file, &init_user_ns, CAP_PERFMON) ||
+				       file_ns_capable(m->file, &init_user_ns, CAP_SYS_ADMIN)))
+		return;
+	seq_puts(m, "perf_event_attr.uprobe_path:\t");
+	seq_escape_str(m, info->uprobe_path, ESCAPE_OCTAL | ESCAPE_NAP | ESCAPE_APPEND, "\\");
+	seq_putc(m, '\n');
 }
 
 static void show_counters(struct seq_file *m, const struct perf_event_info *info)
@@ -185,10 +246,10 @@ static void show_counters(struct seq_file *m, const struct perf_event_info *info
 	int i;
 
 	if (use->usable)
-		seq_printf(m, "counters_usable:\t0x%llx\n", use->usable);
+		show_hex(m, "counters_usable:\t0x", use->usable);
 	if (use->held && info->state == PERF_EVENT_STATE_ACTIVE)
-		seq_printf(m, "counters_held:\t0x%llx\n", use->held);
-	show_if_set(m, "counter_pair", use->pair);
+		show_hex(m, "counters_held:\t0x", use->held);
+	perf_info_show_if_set(m, "counter_pair", use->pair);
 
 	for (i = 0; i < ARRAY_SIZE(use->regs) && use->regs[i].name[0]; i++) {
 		seq_printf(m, "%s%s:%u:0x%llx", before, use->regs[i].name, use->regs[i].count,
@@ -210,7 +271,7 @@ static void show_turned_away(struct seq_file *m, const struct perf_event_info *i
 	int bit;
 
 	if (info->competes || info->turned_away)
-		seq_printf(m, "turned_away:\t%lu\n", info->turned_away);
+		perf_info_show(m, "turned_away", info->turned_away);
 
 	for_each_set_bit(bit, &why, ARRAY_SIZE(reasons)) {
 		seq_printf(m, "%s%s", before, reasons[bit]);
@@ -223,49 +284,55 @@ static void show_turned_away(struct seq_file *m, const struct perf_event_info *i
 /* This is ABI. Add keys at the end, and to the documentation. */
 void perf_event_info_show(struct seq_file *m, const struct perf_event_info *info)
 {
-	seq_printf(m, "perf_event_attr.type:\t%u\n", info->type);
+	perf_info_show(m, "perf_event_attr.type", info->type);
 	if (info->pmu_name[0])
-		seq_printf(m, "pmu_type:\t%u\n", info->pmu_type);
+		perf_info_show(m, "pmu_type", info->pmu_type);
 	show_config(m, info);
 
-	seq_printf(m, "id:\t%llu\n", info->id);
-	if (info->pmu_name[0])
-		seq_printf(m, "pmu_name:\t%s\n", info->pmu_name);
-	show_if_set(m, "pmu_exclusive", info->pmu_exclusive);
+	perf_info_show(m, "id", info->id);
+	show_string(m, "pmu_name:\t", info->pmu_name);
+	perf_info_show_if_set(m, "pmu_exclusive", info->pmu_exclusive);
 	if (info->exclusive_class[0])
 		seq_printf(m, "exclusive_class:\t%s\nconflicts_with:\t%s\n",
 			   info->exclusive_class, info->conflicts_with);
 	if (info->cpu >= 0)
-		seq_printf(m, "cpu:\t%d\n", info->cpu);
+		perf_info_show(m, "cpu", info->cpu);
 	if (info->has_target)
-		seq_printf(m, "target:\t%d\n", info->target);
+		perf_info_show(m, "target", info->target);
 	if (info->ctx_task > 0)
-		seq_printf(m, "ctx_task:\t%d\n", info->ctx_task);
-	show_if_set(m, "cgroup_id", info->cgroup_id);
-	seq_printf(m, "state:\t%s\n", state_name(info->state));
+		perf_info_show(m, "ctx_task", info->ctx_task);
+	perf_info_show_if_set(m, "cgroup_id", info->cgroup_id);
+	show_string(m, "state:\t", state_name(info->state));
 	if (info->group_leader != info->id)
-		show_if_set(m, "group_leader", info->group_leader);
-	show_if_set(m, "total_time_enabled", info->total_time_enabled);
-	show_if_set(m, "total_time_running", info->total_time_running);
+		perf_info_show_if_set(m, "group_leader", info->group_leader);
+	perf_info_show_if_set(m, "total_time_enabled", info->total_time_enabled);
+	perf_info_show_if_set(m, "total_time_running", info->total_time_running);
 
-	show_if_set(m, "perf_event_attr.pinned", info->pinned);
-	show_if_set(m, "perf_event_attr.exclusive", info->exclusive);
-	show_if_set(m, "perf_event_attr.inherit", info->inherit);
-	show_if_set(m, "perf_event_attr.exclude_user", info->exclude_user);
-	show_if_set(m, "perf_event_attr.exclude_kernel", info->exclude_kernel);
-	show_if_set(m, "perf_event_attr.precise_ip", info->precise_ip);
-	show_if_set(m, info->freq ? "perf_event_attr.sample_freq" : "perf_event_attr.sample_period",
-		    info->sample_period);
+	perf_info_show_if_set(m, "perf_event_attr.pinned", info->pinned);
+	perf_info_show_if_set(m, "perf_event_attr.exclusive", info->exclusive);
+	perf_info_show_if_set(m, "perf_event_attr.inherit", info->inherit);
+	perf_info_show_if_set(m, "perf_event_attr.exclude_user", info->exclude_user);
+	perf_info_show_if_set(m, "perf_event_attr.exclude_kernel", info->exclude_kernel);
+	perf_info_show_if_set(m, "perf_event_attr.precise_ip", info->precise_ip);
+	if (info->freq)
+		perf_info_show_if_set(m, "perf_event_attr.sample_freq", info->sample_period);
+	else
+		perf_info_show_if_set(m, "perf_event_attr.sample_period", info->sample_period);
 	if (info->type == PERF_TYPE_BREAKPOINT)
-		show_if_set(m, "perf_event_attr.bp_type", info->bp_type);
-	if (info->kprobe_func[0])
-		seq_printf(m, "perf_event_attr.kprobe_func:\t%s\n", info->kprobe_func);
+		perf_info_show_if_set(m, "perf_event_attr.bp_type", info->bp_type);
+	show_string(m, "perf_event_attr.kprobe_func:\t", info->kprobe_func);
 
-	show_if_set(m, "perf_event_attr.exclude_guest", info->exclude_guest);
-	show_if_set(m, "throttled", info->throttled);
-	show_if_set(m, "has_copies", info->has_copies);
+	perf_info_show_if_set(m, "perf_event_attr.exclude_guest", info->exclude_guest);
+	perf_info_show_if_set(m, "throttled", info->throttled);
+	perf_info_show_if_set(m, "has_copies", info->has_copies);
 	show_counters(m, info);
 	show_turned_away(m, info);
+	perf_info_show_if_set(m, "turned_away_newest_id", info->turned_away_newest_id);
+	perf_info_show_if_set(m, "left_at_exec", info->left_at_exec);
+	if (info->create_time)
+		perf_info_show(m, "create_time", timens_add_boottime_ns(info->create_time));
+	perf_info_show_if_set(m, "bpf_prog_id", info->bpf_prog_id);
+	show_uprobe_path(m, info);
 }
 
 void perf_show_fdinfo(struct seq_file *m, struct file *file)

@@ -1,23 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * /sys/kernel/debug/perf_events: every perf event on the machine.
+ * /sys/kernel/debug/perf_events_select: those that the reader has asked for.
  *
  * The walk takes no reference to an event. That would delay the release of an
  * exclusive PMU or a breakpoint slot, and so cause the errors that the listing
  * is there to explain. Events are copied under pmu->events_lock instead.
  */
 #include <linux/debugfs.h>
+#include <linux/fdtable.h>
 #include <linux/generic-radix-tree.h>
 #include <linux/kallsyms.h>
 #include <linux/pid_namespace.h>
 #include <linux/seq_file.h>
 #include <linux/slab.h>
+#include <linux/xarray.h>
 
 #include "info.h"
 #include "listing.h"
 
-/* Open, fork and close wait for pmu->events_lock: copy this many, then drop it. */
+/* Open, fork and close wait for pmu->events_lock: copy or skip this many, then drop it. */
 #define EVENTS_PER_BATCH	32
+#define SKIPS_PER_BATCH		512
 
 struct listing_entry {
 	struct perf_event_info info;
@@ -26,13 +30,26 @@ struct listing_entry {
 	pid_t opener;
 	int fd;
 	bool mapped;
+	bool opener_holds;
 	char creator[PERF_INFO_NAME_LEN];
+};
+
+/* An event is selected if it meets any one of these. The arrays are sets. */
+struct selection {
+	struct xarray pmu_types;
+	struct xarray openers;
+	struct xarray ids;
+	bool classed;
 };
 
 struct listing {
 	GENRADIX(struct listing_entry)
 		entries;
 	size_t nr;
+	size_t room;
+	/* NULL for every event. */
+	struct selection *selection;
+	bool taken;
 };
 
 /* Allows one walk at a time, since there is one cursor. */
@@ -109,6 +126,17 @@ static void name_creator(struct listing_entry *entry, unsigned long creator)
 		sizeof(entry->creator));
 }
 
+/* This spares the reader a look into /proc for each event. */
+static bool has_file_at(struct task_struct *task, int fd, const struct file *file)
+{
+	bool has;
+
+	task_lock(task);
+	has = task->files && files_lookup_fd_raw(task->files, fd) == file;
+	task_unlock(task);
+	return has;
+}
+
 /* Returns false for an event that is being closed. */
 static bool copy_event(struct listing_entry *entry, struct perf_event *event,
 		       const struct pmu *pmu)
@@ -116,6 +144,7 @@ static bool copy_event(struct listing_entry *entry, struct perf_event *event,
 	struct pid_namespace *ns = task_active_pid_ns(current);
 	struct file *file = READ_ONCE(event->listing.file);
 	struct pid *opener = event->listing.opener;
+	struct task_struct *task = pid_task(opener, PIDTYPE_TGID);
 	const int mappings = perf_event_mmap_count(event);
 
 	if (!file && !event->parent && !event->listing.creator)
@@ -124,23 +153,42 @@ static bool copy_event(struct listing_entry *entry, struct perf_event *event,
 	perf_event_info_fill(&entry->info, event, pmu, ns);
 	entry->parent = event->parent ? event->parent->id : 0;
 	name_creator(entry, event->listing.creator);
-	entry->opener = pid_task(opener, PIDTYPE_TGID) ? pid_nr_ns(opener, ns) : PERF_INFO_PID_GONE;
+	entry->opener = task ? pid_nr_ns(opener, ns) : PERF_INFO_PID_GONE;
 	entry->fd = event->listing.fd;
+	entry->opener_holds = task && file && has_file_at(task, entry->fd, file);
 	entry->mapped = mappings;
 	entry->file_refs = file ? count_file_refs(event, file, mappings) : 0;
 	return true;
 }
 
-static void copy_batch(struct listing *listing, struct pmu *pmu)
+/* A copy goes with its original, which it keeps alive. */
+static bool is_selected(struct selection *selection, const struct perf_event *event)
 {
-	int i;
+	const struct perf_event *original = event->parent ?: event;
+
+	if (selection->classed && event->exclusive_class)
+		return true;
+	if (!xa_empty(&selection->ids) && xa_load(&selection->ids, original->id))
+		return true;
+	return !xa_empty(&selection->openers) &&
+	       xa_load(&selection->openers, pid_vnr(original->listing.opener));
+}
+
+static void copy_batch(struct listing *listing, struct pmu *pmu, bool whole_pmu)
+{
+	int copied = 0, skipped = 0;
 
 	/* RCU keeps the memory of a file that is released meanwhile. */
 	rcu_read_lock();
 	spin_lock(&pmu->events_lock);
-	for (i = 0; i < EVENTS_PER_BATCH && cursor; i++) {
-		if (copy_event(genradix_ptr(&listing->entries, listing->nr), cursor, pmu))
-			listing->nr++;
+	while (cursor && copied < EVENTS_PER_BATCH && skipped < SKIPS_PER_BATCH) {
+		if (whole_pmu || is_selected(listing->selection, cursor)) {
+			listing->nr += copy_event(genradix_ptr(&listing->entries, listing->nr),
+						  cursor, pmu);
+			copied++;
+		} else {
+			skipped++;
+		}
 		move_cursor(pmu, &cursor->pmu_list);
 	}
 	spin_unlock(&pmu->events_lock);
@@ -149,10 +197,8 @@ static void copy_batch(struct listing *listing, struct pmu *pmu)
 
 static int make_room_for_batch(struct listing *listing)
 {
-	size_t i;
-
-	for (i = listing->nr; i < listing->nr + EVENTS_PER_BATCH; i++) {
-		if (!genradix_ptr_alloc(&listing->entries, i, GFP_KERNEL_ACCOUNT))
+	for (; listing->room < listing->nr + EVENTS_PER_BATCH; listing->room++) {
+		if (!genradix_ptr_alloc(&listing->entries, listing->room, GFP_KERNEL_ACCOUNT))
 			return -ENOMEM;
 	}
 	return fatal_signal_pending(current) ? -EINTR : 0;
@@ -161,7 +207,13 @@ static int make_room_for_batch(struct listing *listing)
 static int copy_pmu(struct pmu *pmu, void *data)
 {
 	struct listing *listing = data;
+	struct selection *selection = listing->selection;
+	const bool whole_pmu = !selection || xa_load(&selection->pmu_types, pmu->type);
 	int err = 0;
+
+	if (!whole_pmu && !selection->classed && xa_empty(&selection->openers) &&
+	    xa_empty(&selection->ids))
+		return 0;
 
 	spin_lock(&pmu->events_lock);
 	move_cursor(pmu, &pmu->events);
@@ -171,7 +223,7 @@ static int copy_pmu(struct pmu *pmu, void *data)
 		err = make_room_for_batch(listing);
 		if (err)
 			break;
-		copy_batch(listing, pmu);
+		copy_batch(listing, pmu, whole_pmu);
 		cond_resched();
 	}
 
@@ -195,13 +247,19 @@ static int copy_all(struct listing *listing)
 	smp_store_release(&walking, false);
 
 	mutex_unlock(&walk_mutex);
+	listing->taken = !err;
+	if (err)
+		listing->nr = 0;
 	return err;
 }
 
 static void *listing_start(struct seq_file *m, loff_t *pos)
 {
 	struct listing *listing = m->private;
+	const int err = listing->taken ? 0 : copy_all(listing);
 
+	if (err)
+		return ERR_PTR(err);
 	return *pos < listing->nr ? genradix_ptr(&listing->entries, *pos) : NULL;
 }
 
@@ -221,17 +279,20 @@ static int listing_show(struct seq_file *m, void *v)
 
 	perf_event_info_show(m, &entry->info);
 	if (entry->parent) {
-		seq_printf(m, "parent:\t%llu\n\n", entry->parent);
+		perf_info_show(m, "parent", entry->parent);
+		seq_putc(m, '\n');
 		return 0;
 	}
 
-	seq_printf(m, "opener:\t%d\n", entry->opener);
-	if (entry->creator[0])
+	perf_info_show(m, "opener", entry->opener);
+	if (entry->creator[0]) {
 		seq_printf(m, "creator:\t%s\n", entry->creator);
-	else
-		seq_printf(m, "opener_fd:\t%d\nfile_refs:\t%ld\n", entry->fd, entry->file_refs);
-	if (entry->mapped)
-		seq_puts(m, "mapped:\t1\n");
+	} else {
+		perf_info_show(m, "opener_fd", entry->fd);
+		perf_info_show(m, "file_refs", entry->file_refs);
+	}
+	perf_info_show_if_set(m, "mapped", entry->mapped);
+	perf_info_show_if_set(m, "opener_holds", entry->opener_holds);
 	seq_putc(m, '\n');
 	return 0;
 }
@@ -243,27 +304,39 @@ static const struct seq_operations listing_seq_ops = {
 	.show	= listing_show,
 };
 
+static struct listing *listing_of(const struct file *file)
+{
+	return ((struct seq_file *)file->private_data)->private;
+}
+
 static int listing_release(struct inode *inode, struct file *file)
 {
-	struct listing *listing = ((struct seq_file *)file->private_data)->private;
+	struct listing *listing = listing_of(file);
 
+	if (listing->selection) {
+		xa_destroy(&listing->selection->pmu_types);
+		xa_destroy(&listing->selection->openers);
+		xa_destroy(&listing->selection->ids);
+		kfree(listing->selection);
+	}
 	genradix_free(&listing->entries);
 	return seq_release_private(inode, file);
 }
 
-static int listing_open(struct inode *inode, struct file *file)
+static int open_empty(struct file *file)
 {
-	struct listing *listing;
-	int err;
-
 	if (!perfmon_capable())
 		return -EACCES;
+	return seq_open_private(file, &listing_seq_ops, sizeof(struct listing));
+}
 
-	listing = __seq_open_private(file, &listing_seq_ops, sizeof(*listing));
-	if (!listing)
-		return -ENOMEM;
+static int listing_open(struct inode *inode, struct file *file)
+{
+	int err = open_empty(file);
 
-	err = copy_all(listing);
+	if (err)
+		return err;
+	err = copy_all(listing_of(file));
 	if (err)
 		listing_release(inode, file);
 	return err;
@@ -276,9 +349,87 @@ static const struct file_operations listing_fops = {
 	.release	= listing_release,
 };
 
+static int select_open(struct inode *inode, struct file *file)
+{
+	struct selection *selection;
+	const int err = open_empty(file);
+
+	if (err)
+		return err;
+	selection = kzalloc(sizeof(*selection), GFP_KERNEL_ACCOUNT);
+	if (!selection) {
+		listing_release(inode, file);
+		return -ENOMEM;
+	}
+	xa_init(&selection->pmu_types);
+	xa_init(&selection->openers);
+	xa_init(&selection->ids);
+	listing_of(file)->selection = selection;
+	return 0;
+}
+
+static int add_selector(struct selection *selection, char *line)
+{
+	const char *key = strsep(&line, " ");
+	unsigned long value;
+	struct xarray *set;
+
+	if (!line && !strcmp(key, "exclusive_class")) {
+		selection->classed = true;
+		return 0;
+	}
+
+	if (!strcmp(key, "pmu_type"))
+		set = &selection->pmu_types;
+	else if (!strcmp(key, "opener"))
+		set = &selection->openers;
+	else if (!strcmp(key, "id"))
+		set = &selection->ids;
+	else
+		return -EINVAL;
+	if (!line || kstrtoul(line, 10, &value))
+		return -EINVAL;
+	return xa_err(xa_store(set, value, xa_mk_value(1), GFP_KERNEL_ACCOUNT));
+}
+
+static ssize_t select_write(struct file *file, const char __user *buf, size_t len, loff_t *pos)
+{
+	struct seq_file *m = file->private_data;
+	struct listing *listing = m->private;
+	char *text, *rest, *line;
+	int err;
+
+	if (len > PAGE_SIZE)
+		return -E2BIG;
+	text = memdup_user_nul(buf, len);
+	if (IS_ERR(text))
+		return PTR_ERR(text);
+
+	mutex_lock(&m->lock);
+	err = listing->taken ? -EBUSY : 0;
+	for (rest = text; !err && (line = strsep(&rest, "\n"));) {
+		if (*line)
+			err = add_selector(listing->selection, line);
+	}
+	mutex_unlock(&m->lock);
+
+	kfree(text);
+	return err ?: len;
+}
+
+static const struct file_operations select_fops = {
+	.open		= select_open,
+	.read		= seq_read,
+	.write		= select_write,
+	.llseek		= seq_lseek,
+	.release	= listing_release,
+};
+
 static int __init perf_listing_init(void)
 {
+	/* Two files, since lockdown refuses even to read one that can be written to. */
 	debugfs_create_file("perf_events", 0400, NULL, NULL, &listing_fops);
+	debugfs_create_file("perf_events_select", 0600, NULL, NULL, &select_fops);
 	return 0;
 }
 late_initcall(perf_listing_init);

@@ -48,8 +48,12 @@ static inline void perf_note_turn_away(struct perf_event *leader, unsigned int w
 		atomic_or(why, &original->turned_away_by);
 }
 
-/* For the core, which also counts and notes the CPU. A copy counts only once. */
-static inline void perf_turn_away(struct perf_event *leader, unsigned int why)
+/*
+ * For the core, which also counts and notes the CPU. A copy counts only once.
+ * @newest_id is the last ID that any event has been given. Returns whether this is
+ * the first time for the original and all its copies.
+ */
+static inline bool perf_turn_away(struct perf_event *leader, unsigned int why, u64 newest_id)
 {
 	struct perf_event *original = leader->parent ?: leader;
 	struct cpumask *cpus = perf_turned_away_cpus(original);
@@ -57,13 +61,15 @@ static inline void perf_turn_away(struct perf_event *leader, unsigned int why)
 	perf_note_turn_away(leader, why);
 	if (!cpumask_test_cpu(smp_processor_id(), cpus))
 		cpumask_set_cpu(smp_processor_id(), cpus);
+	if (atomic64_read(&original->turned_away_newest_id) < newest_id)
+		atomic64_set(&original->turned_away_newest_id, newest_id);
 
 	if (leader != original) {
 		if (atomic_long_read(&leader->turned_away))
-			return;
+			return false;
 		atomic_long_set(&leader->turned_away, 1);
 	}
-	atomic_long_inc(&original->turned_away);
+	return atomic_long_inc_return(&original->turned_away) == 1;
 }
 
 #endif /* _LINUX_PERF_TURN_AWAY_H */

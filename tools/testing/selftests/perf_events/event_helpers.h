@@ -155,12 +155,17 @@ static inline int pin_to_cpu(int cpu)
 	return sched_setaffinity(0, sizeof(set), &set);
 }
 
-static inline int64_t cpu_time_ms(void)
+static inline int64_t now_ns(clockid_t clock)
 {
 	struct timespec now;
 
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-	return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+	clock_gettime(clock, &now);
+	return now.tv_sec * 1000000000LL + now.tv_nsec;
+}
+
+static inline int64_t cpu_time_ms(void)
+{
+	return now_ns(CLOCK_THREAD_CPUTIME_ID) / 1000000;
 }
 
 static inline void burn_cpu(int ms)

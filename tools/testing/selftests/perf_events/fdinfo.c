@@ -6,6 +6,7 @@
 #include <poll.h>
 #include <sys/mount.h>
 #include <sys/prctl.h>
+#include <linux/bpf.h>
 #include <linux/userfaultfd.h>
 
 #include "../kselftest_harness.h"
@@ -25,6 +26,7 @@ TEST(keys_are_in_order)
 		"perf_event_attr.config4",
 #endif
 		"id", "pmu_name", "target", "state", "perf_event_attr.exclude_kernel",
+		"create_time",
 	};
 	struct perf_event_attr attr = software_event();
 	const char *line;
@@ -390,6 +392,113 @@ TEST(kprobe_addresses)
 	check_hidden(_metadata, by_address, "perf_event_attr.config2", kernel_address());
 	EXPECT_STREQ("", string_of(by_address, "perf_event_attr.kprobe_func"));
 	EXPECT_STREQ("vfs_mkdir", string_of(by_name, "perf_event_attr.kprobe_func"));
+}
+
+TEST(uprobe_path)
+{
+	static const char key[] = "perf_event_attr.uprobe_path";
+	char dir[] = "/tmp/perf_selftest_XXXXXX", path[256], expected[256];
+	struct perf_event_attr attr = { .type = pmu_type("uprobe"), .disabled = 1,
+					.uprobe_path = (uintptr_t)path };
+	int odd, lengthy;
+
+	NEED_ROOT();
+	ASSERT_NE(NULL, mkdtemp(dir));
+	snprintf(path, sizeof(path), "%s/a\nb\\", dir);
+	symlink("/proc/self/exe", path);
+	odd = open_event(attr, 0, -1);
+	unlink(path);
+	snprintf(path, sizeof(path), "%s/%0200d", dir, 7);
+	symlink("/proc/self/exe", path);
+	lengthy = open_event(attr, 0, -1);
+	unlink(path);
+	rmdir(dir);
+	if (odd < 0)
+		SKIP(return, "no uprobes");
+
+	snprintf(expected, sizeof(expected), "%s/a\\012b\\134", dir);
+	EXPECT_STREQ(expected, string_of(odd, key));
+	snprintf(expected, sizeof(expected), "...%0124d", 7);
+	EXPECT_STREQ(expected, string_of(lengthy, key));
+
+	ASSERT_TRUE(drop_privilege());
+	EXPECT_STREQ("uprobe", string_of(odd, "pmu_name"));
+	EXPECT_STREQ("", string_of(odd, key));
+}
+
+TEST(bpf_program)
+{
+	static const struct bpf_insn return_zero[] = {
+		{ .code = BPF_ALU64 | BPF_MOV | BPF_K }, { .code = BPF_JMP | BPF_EXIT },
+	};
+	struct perf_event_attr attr = software_event();
+	union bpf_attr load;
+	int fd, program;
+
+	memset(&load, 0, sizeof(load));
+	load.prog_type = BPF_PROG_TYPE_PERF_EVENT;
+	load.insns = (uintptr_t)return_zero;
+	load.insn_cnt = ARRAY_SIZE(return_zero);
+	load.license = (uintptr_t)"GPL";
+	program = syscall(SYS_bpf, BPF_PROG_LOAD, &load, sizeof(load));
+	if (program < 0)
+		SKIP(return, "cannot load a BPF program");
+
+	attr.sample_period = 1000000;
+	fd = open_event(attr, 0, -1);
+	EXPECT_EQ(ABSENT, number_of(fd, "bpf_prog_id"));
+	ASSERT_EQ(0, ioctl(fd, PERF_EVENT_IOC_SET_BPF, program));
+	EXPECT_EQ(number_of(program, "prog_id"), number_of(fd, "bpf_prog_id"));
+}
+
+TEST(create_time)
+{
+	const int64_t before = now_ns(CLOCK_BOOTTIME);
+	const int64_t created = number_of(open_event(software_event(), 0, -1), "create_time");
+
+	/* The kernel takes it from the last tick. */
+	EXPECT_LT(before - 1000000000, created);
+	EXPECT_GE(now_ns(CLOCK_BOOTTIME), created);
+}
+
+/* Nothing reads this event, or changes its state. */
+TEST(times_are_current)
+{
+	int64_t before;
+	int fd;
+
+	NEED_ROOT();
+	fd = open_event(software_event(), -1, sched_getcpu());
+	before = number_of(fd, "total_time_running");
+	usleep(50000);
+	EXPECT_LE((before == ABSENT ? 0 : before) + 40000000, number_of(fd, "total_time_running"));
+}
+
+static int64_t left_after_exec(bool change_identity)
+{
+	struct perf_event_attr attr = software_event();
+	pid_t child;
+	int fd;
+
+	attr.inherit = 1;
+	fd = open_event(attr, 0, -1);
+	child = fork();
+	if (!child) {
+		/* That is the state in which a set-user-ID file starts. */
+		if (!change_identity || !seteuid(NOBODY))
+			execlp("true", "true", NULL);
+		_exit(1);
+	}
+	return exits_cleanly(child) ? number_of(fd, "left_at_exec") : -1;
+}
+
+TEST(left_at_exec)
+{
+	NEED_ROOT();
+	if (atoi(read_text("/proc/sys/fs/suid_dumpable")) == 1)
+		SKIP(return, "every task is dumpable");
+	EXPECT_EQ(ABSENT, left_after_exec(false));
+	EXPECT_EQ(1, left_after_exec(true));
 }
 
 /* An empty name places a kprobe by address, just as no name does. */

@@ -75,6 +75,61 @@ TEST_F(listing, starts_as_fdinfo_does)
 	EXPECT_STREQ("", value_in(record, "creator"));
 }
 
+TEST_F(listing, opener_holds)
+{
+	const int fd = open_event(software_event(), 0, -1), copy = dup(fd);
+
+	EXPECT_EQ(1, number_in(record_of(self, event_id(copy)), "opener_holds"));
+	dup2(STDERR_FILENO, fd);
+	EXPECT_EQ(ABSENT, number_in(record_of(self, event_id(copy)), "opener_holds"));
+}
+
+static bool selects(FIXTURE_DATA(listing) * self, const char *key, int64_t value, int event)
+{
+	FILE *file = fopen(LISTING "_select", "r+");
+	const bool empty = !file || dprintf(fileno(file), "%s %lld\n", key, (long long)value) < 0 ||
+			   getdelim(&self->text, &self->size, '\0', file) < 0;
+
+	if (file)
+		fclose(file);
+	return !empty && *find_record(self->text, "id", event_id(event));
+}
+
+TEST_F(listing, selectors)
+{
+	struct perf_event_attr attr = software_event();
+	const int other = open_event(attr, 0, -1);
+	pid_t child;
+	int fd;
+
+	attr.inherit = 1;
+	fd = open_event(attr, 0, -1);
+	child = start_sleeper();
+	EXPECT_TRUE(selects(self, "pmu_type", PERF_TYPE_SOFTWARE, fd));
+	EXPECT_FALSE(selects(self, "pmu_type", PERF_TYPE_BREAKPOINT, fd));
+	EXPECT_TRUE(selects(self, "opener", getpid(), fd));
+	EXPECT_FALSE(selects(self, "opener", child, fd));
+	EXPECT_FALSE(selects(self, "id", event_id(fd), other));
+	EXPECT_TRUE(selects(self, "id", event_id(fd), fd));
+	EXPECT_STRNE("", find_record(self->text, "parent", event_id(fd)));
+	end_process(child);
+}
+
+TEST_F(listing, bad_selectors)
+{
+	const int fd = open(LISTING "_select", O_RDWR);
+	char byte;
+
+	ASSERT_LE(0, fd);
+	EXPECT_GT(0, dprintf(fd, "colour 3\n"));
+	EXPECT_EQ(EINVAL, errno);
+	EXPECT_GT(0, dprintf(fd, "id\n"));
+	EXPECT_GT(0, dprintf(fd, "id -1\n"));
+	EXPECT_EQ(0, read(fd, &byte, 1));
+	EXPECT_GT(0, dprintf(fd, "exclusive_class\n"));
+	EXPECT_EQ(EBUSY, errno);
+}
+
 TEST_F(listing, references)
 {
 	const int fd = open_event(software_event(), 0, -1), copy = dup(fd);
@@ -155,6 +210,8 @@ TEST_F(listing, needs_capability)
 	/* Still the owner of the file. */
 	ASSERT_EQ(0, syscall(SYS_capset, &header, none));
 	EXPECT_EQ(-1, open(LISTING, O_RDONLY));
+	EXPECT_EQ(EACCES, errno);
+	EXPECT_EQ(-1, open(LISTING "_select", O_RDWR));
 	EXPECT_EQ(EACCES, errno);
 }
 

@@ -3,10 +3,13 @@
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
 #endif
+#include <poll.h>
+
 #include "../kselftest_harness.h"
 #include "event_helpers.h"
 
 #define PMUS			"/sys/bus/event_source/devices"
+#define LAST_LOSS		"/sys/kernel/perf_event_last_loss"
 #define GENERAL_COUNTERS	0xffffffffULL
 
 /* Many times the interval at which events rotate. */
@@ -99,6 +102,47 @@ TEST_F(pmu, no_counter)
 	EXPECT_STREQ("driver first", string_of(fd, "turned_away_by"));
 	EXPECT_STREQ("0", string_of(fd, "turned_away_cpus"));
 	EXPECT_EQ(ABSENT, number_of(fd, "counters_held"));
+}
+
+TEST_F(pmu, newest_id)
+{
+	int fd;
+
+	fill_counters(self->attr);
+	self->attr.pinned = 1;
+	fd = open_event(self->attr, -1, 0);
+	EXPECT_LE(event_id(fd), number_of(fd, "turned_away_newest_id"));
+	EXPECT_GT(event_id(open_event(software_event(), 0, -1)),
+		  number_of(fd, "turned_away_newest_id"));
+}
+
+static int64_t read_last_loss(int fd)
+{
+	char text[32] = "";
+
+	return pread(fd, text, sizeof(text) - 1, 0) > 0 ? atoll(text) : ABSENT;
+}
+
+TEST_F(pmu, last_loss)
+{
+	struct pollfd file = { .fd = open(LAST_LOSS, O_RDONLY), .events = POLLPRI };
+	int64_t start, loss;
+
+	ASSERT_LE(0, file.fd);
+	fill_counters(self->attr);
+	usleep(LONG_MS * 1000);
+	start = now_ns(CLOCK_MONOTONIC);
+	EXPECT_GT(start, read_last_loss(file.fd));
+	EXPECT_EQ(0, poll(&file, 1, 0));
+
+	open_event(self->attr, -1, 0);
+	EXPECT_EQ(1, poll(&file, 1, 10000));
+	loss = read_last_loss(file.fd);
+	EXPECT_LE(start, loss);
+	EXPECT_GE(now_ns(CLOCK_MONOTONIC), loss);
+
+	/* The event goes on losing, which is no news. */
+	EXPECT_EQ(0, poll(&file, 1, LONG_MS));
 }
 
 TEST_F(pmu, behind_another)
