@@ -9,7 +9,6 @@
  */
 #include <linux/debugfs.h>
 #include <linux/fdtable.h>
-#include <linux/generic-radix-tree.h>
 #include <linux/kallsyms.h>
 #include <linux/pid_namespace.h>
 #include <linux/seq_file.h>
@@ -43,10 +42,10 @@ struct selection {
 };
 
 struct listing {
-	GENRADIX(struct listing_entry)
-		entries;
+	/* Arrays of EVENTS_PER_BATCH entries. */
+	struct xarray chunks;
+	size_t nr_chunks;
 	size_t nr;
-	size_t room;
 	/* NULL for every event. */
 	struct selection *selection;
 	bool taken;
@@ -174,6 +173,13 @@ static bool is_selected(struct selection *selection, const struct perf_event *ev
 	       xa_load(&selection->openers, pid_vnr(original->listing.opener));
 }
 
+static struct listing_entry *entry_at(struct listing *listing, size_t index)
+{
+	struct listing_entry *chunk = xa_load(&listing->chunks, index / EVENTS_PER_BATCH);
+
+	return chunk + index % EVENTS_PER_BATCH;
+}
+
 static void copy_batch(struct listing *listing, struct pmu *pmu, bool whole_pmu)
 {
 	int copied = 0, skipped = 0;
@@ -183,8 +189,7 @@ static void copy_batch(struct listing *listing, struct pmu *pmu, bool whole_pmu)
 	spin_lock(&pmu->events_lock);
 	while (cursor && copied < EVENTS_PER_BATCH && skipped < SKIPS_PER_BATCH) {
 		if (whole_pmu || is_selected(listing->selection, cursor)) {
-			listing->nr += copy_event(genradix_ptr(&listing->entries, listing->nr),
-						  cursor, pmu);
+			listing->nr += copy_event(entry_at(listing, listing->nr), cursor, pmu);
 			copied++;
 		} else {
 			skipped++;
@@ -197,9 +202,16 @@ static void copy_batch(struct listing *listing, struct pmu *pmu, bool whole_pmu)
 
 static int make_room_for_batch(struct listing *listing)
 {
-	for (; listing->room < listing->nr + EVENTS_PER_BATCH; listing->room++) {
-		if (!genradix_ptr_alloc(&listing->entries, listing->room, GFP_KERNEL_ACCOUNT))
+	while (listing->nr_chunks * EVENTS_PER_BATCH < listing->nr + EVENTS_PER_BATCH) {
+		struct listing_entry *chunk =
+			kvmalloc_array(EVENTS_PER_BATCH, sizeof(*chunk), GFP_KERNEL_ACCOUNT);
+
+		if (!chunk ||
+		    xa_insert(&listing->chunks, listing->nr_chunks, chunk, GFP_KERNEL_ACCOUNT)) {
+			kvfree(chunk);
 			return -ENOMEM;
+		}
+		listing->nr_chunks++;
 	}
 	return fatal_signal_pending(current) ? -EINTR : 0;
 }
@@ -260,7 +272,7 @@ static void *listing_start(struct seq_file *m, loff_t *pos)
 
 	if (err)
 		return ERR_PTR(err);
-	return *pos < listing->nr ? genradix_ptr(&listing->entries, *pos) : NULL;
+	return *pos < listing->nr ? entry_at(listing, *pos) : NULL;
 }
 
 static void *listing_next(struct seq_file *m, void *v, loff_t *pos)
@@ -319,15 +331,24 @@ static int listing_release(struct inode *inode, struct file *file)
 		xa_destroy(&listing->selection->ids);
 		kfree(listing->selection);
 	}
-	genradix_free(&listing->entries);
+	while (listing->nr_chunks)
+		kvfree(xa_load(&listing->chunks, --listing->nr_chunks));
+	xa_destroy(&listing->chunks);
 	return seq_release_private(inode, file);
 }
 
 static int open_empty(struct file *file)
 {
+	struct listing *listing;
+
 	if (!perfmon_capable())
 		return -EACCES;
-	return seq_open_private(file, &listing_seq_ops, sizeof(struct listing));
+
+	listing = __seq_open_private(file, &listing_seq_ops, sizeof(*listing));
+	if (!listing)
+		return -ENOMEM;
+	xa_init(&listing->chunks);
+	return 0;
 }
 
 static int listing_open(struct inode *inode, struct file *file)
