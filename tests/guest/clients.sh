@@ -62,6 +62,16 @@ node_exporter()
 	has '^node_perf_instructions_total\{cpu="1"\} [1-9]'
 	run perf who -p $client
 	has "^  $client +prometheus-node +instructions"
+
+	for events in -ebranches -d; do
+		run perf stat -a "$events" sleep 0.5
+		has 'ran for [0-9-]+% of the time'
+		has "^  PID $client .* events, taking turns\$"
+		names $client
+	done
+	run perf stat -a -e branches sleep 0.5
+	run_suggested env
+	lacks '\([0-9.]+%\)|of the time'
 }
 
 check_each "$@"

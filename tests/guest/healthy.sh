@@ -16,8 +16,8 @@ commands=(
 	"stat -e {cycles,$general} true"
 	"stat -e {cycles,$general}:D true"
 	'stat -e {task-clock,cycles} true'
-	"stat -e {$(printf "$general,%.0s" $(seq 11))$general}:W true"
-	"stat -e $(printf "$general,%.0s" $(seq 15))$general true"
+	'stat -ddd sleep 0.3'
+	'stat -dd -a -I 100 sleep 0.3'
 	'stat -e cycles/cpu=0/,cycles/cpu=1/ true'
 	'stat -e cycles/cpu=0/D true'
 	'stat -e cycles:e true'

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-# in-tree.sh [user:]NAME...: perf's own tests. NAME.sh is a shell test; any other
-# NAME picks a suite of `perf test`. "user:" runs it without privilege.
+# in-tree.sh [user:]NAME...: perf's own tests. NAME.sh[:CASE]... is a shell test; any
+# other NAME picks a suite of `perf test`. "user:" runs it without privilege.
 # shellcheck source=lib.sh
 . /tests/lib.sh
 
@@ -23,9 +23,11 @@ for name; do
 		prefix=("${as_user[@]}")
 		install_sudo
 	fi
-	if [[ $name == *.sh ]]; then
+	if [[ $name == *.sh* ]]; then
+		IFS=: read -ra words <<<"$name"
 		shorten_kallsyms "${prefix[@]}"
-		check "perf test: $name${prefix:+ as user}" "${prefix[@]}" "$perf_tests/$name"
+		check "perf test: $name${prefix:+ as user}" "${prefix[@]}" \
+			"$perf_tests/${words[0]}" "${words[@]:1}"
 		umount /proc/kallsyms
 	else
 		perf_test "$name" "${prefix[@]}"

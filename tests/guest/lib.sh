@@ -32,6 +32,13 @@ names()
 	[ "$named" = "$(printf '%s\n' "$@" | sort -u)" ] || fail "expected just: $*"
 }
 
+# run_suggested PREFIX...: run the last command to try.
+run_suggested()
+{
+	has '^Try: '
+	run "$@" sh -c "$(sed -n 's/^Try: //p' <<<"$out" | tail -n1)"
+}
+
 # Leave the PID of a task to aim events at in $task.
 start_task()
 {

@@ -328,7 +328,7 @@ static void name_holders(struct world *world, int err)
 	who_resources__read(&pmu, perf_pmus__find_by_type(spec->kind->attr.type));
 	if (!who_view__init(&view, procfs__mountpoint())) {
 		/* Every other round does without the listing. */
-		who_view__collect(&view, rand_r(&world->seed) % 2 ? who_listing_path() : "");
+		who_view__collect(&view, rand_r(&world->seed) % 2 ? who_listing_path() : "", NULL);
 		diagnosis = who__diagnose_refused(&view.snapshot, &pmu, &subject);
 		who_view__find_holders(&view, &diagnosis.culprits);
 		who_selection__for_each(&diagnosis.culprits, pick)

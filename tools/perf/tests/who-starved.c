@@ -32,6 +32,7 @@
 #include "tests.h"
 #include "util.h"
 #include "who/report.h"
+#include "who/usage.h"
 
 #define SEED		20270102
 #define ROUNDS		40
@@ -279,9 +280,9 @@ static char *explain(struct world *world, struct evlist *evlist)
 
 	/* The facts of all the rounds would bury those of one that fails. */
 	verbose--;
-	who_report__add_losses(report, evlist);
+	who_report__add_losses(report, evlist, &(struct who_usage){}, /*with_gaps=*/true);
 	verbose++;
-	text = who_report__text(report, "Not counted");
+	text = who_report__text(report, /*with_shares=*/false);
 	who_report__delete(report);
 
 	for (int i = 0; i < world->nr_holders; i++) {

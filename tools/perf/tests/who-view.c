@@ -152,7 +152,7 @@ static void fake_proc__search(struct fake_proc *proc)
 {
 	const struct who_event *event;
 
-	who_view__collect(&proc->view, proc->listing);
+	who_view__collect(&proc->view, proc->listing, /*query=*/NULL);
 	who_snapshot__for_each(&proc->view.snapshot, event)
 		who_selection__add(&proc->all, (struct who_pick){ .event = event });
 	who_view__find_holders(&proc->view, &proc->all);
@@ -245,6 +245,7 @@ static int test__beyond_opener(struct test_suite *test __maybe_unused, int subte
 static int test__long_list(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
 {
 	struct who_case item = { .diagnosis.shortage.cause = WHO_CAUSE__SCOPE, .pmu.name = "pt" };
+	struct who_finding finding = {};
 	int named = 0, counted = 0;
 	struct fake_proc proc;
 	char *text;
@@ -256,7 +257,11 @@ static int test__long_list(struct test_suite *test __maybe_unused, int subtest _
 	fake_proc__search(&proc);
 
 	item.diagnosis.culprits = proc.all;
-	text = who_case__describe(&item, &proc.view, 1024);
+	who_case__describe(&item, &proc.view, 1024, &finding);
+	if (asprintf(&text, "%s%s", finding.text, finding.advice) < 0)
+		text = NULL;
+	free(finding.text);
+	free(finding.advice);
 	for (const char *line = text; line; line = strchr(line + 1, '\n')) {
 		named += !strncmp(line, "\n  PID ", 7);
 		if (!strncmp(line, "\n  and ", 7))

@@ -9,8 +9,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <api/fs/fs.h>
 #include <linux/ctype.h>
 #include <linux/kernel.h>
+#include <linux/string.h>
 
 #include "strlist.h"
 
@@ -37,6 +39,7 @@ struct key {
 	{ .name = _name, .len = sizeof(_name) - 1, .offset = offsetof(struct who_info, field), \
 	  .kind = _kind, __VA_ARGS__ }
 
+/* In the order in which the kernel prints them. */
 static const struct key keys[] = {
 	KEY("perf_event_attr.type", type, VALUE_U32, .implies = WHO_DETAIL__TYPE),
 	KEY("pmu_type", pmu_type, VALUE_U32),
@@ -64,8 +67,8 @@ static const struct key keys[] = {
 	KEY("perf_event_attr.exclude_user", exclude_user, VALUE_NONZERO),
 	KEY("perf_event_attr.exclude_kernel", exclude_kernel, VALUE_NONZERO),
 	KEY("perf_event_attr.precise_ip", precise_ip, VALUE_U32),
-	KEY("perf_event_attr.sample_period", sampling, VALUE_NONZERO),
-	KEY("perf_event_attr.sample_freq", sampling, VALUE_NONZERO),
+	KEY("perf_event_attr.sample_period", sample_period, VALUE_U64),
+	KEY("perf_event_attr.sample_freq", sample_period, VALUE_U64),
 	KEY("perf_event_attr.bp_type", bp_type, VALUE_U32),
 	KEY("perf_event_attr.kprobe_func", kprobe_func, VALUE_STRING),
 	KEY("perf_event_attr.exclude_guest", exclude_guest, VALUE_NONZERO),
@@ -77,6 +80,11 @@ static const struct key keys[] = {
 	KEY("shared_regs", shared_regs, VALUE_REGS),
 	KEY("turned_away", turned_away, VALUE_U64),
 	KEY("turned_away_by", turned_away_by, VALUE_REASONS),
+	KEY("turned_away_newest_id", turned_away_newest_id, VALUE_U64),
+	KEY("left_at_exec", left_at_exec, VALUE_NONZERO),
+	KEY("create_time", create_time, VALUE_U64),
+	KEY("bpf_prog_id", bpf_prog_id, VALUE_U32),
+	KEY("perf_event_attr.uprobe_path", uprobe_path, VALUE_STRING),
 	KEY("turned_away_cpus", turned_away_cpus, VALUE_STRING),
 	KEY("parent", parent, VALUE_U64),
 	KEY("opener", opener, VALUE_INT),
@@ -84,6 +92,7 @@ static const struct key keys[] = {
 	KEY("opener_fd", opener_fd, VALUE_INT),
 	KEY("file_refs", file_refs, VALUE_INT),
 	KEY("mapped", mapped, VALUE_NONZERO),
+	KEY("opener_holds", opener_holds, VALUE_NONZERO),
 };
 
 static const char *const state_names[] = {
@@ -140,11 +149,17 @@ static u32 parse_reasons(char *words)
 /* Many events share few strings, so each is stored once. */
 static int parse_string(const char *value, struct strlist *strings, const char **result)
 {
+	const struct str_node *known = strings ? strlist__find(strings, value) : NULL;
+
+	if (known || !strings) {
+		*result = known ? known->s : NULL;
+		return 0;
+	}
 	for (const char *c = value; *c; c++) {
 		if (*c < ' ' || *c > '~')
 			return -EINVAL;
 	}
-	if (!strlist__has_entry(strings, value) && strlist__add(strings, value))
+	if (strlist__add(strings, value))
 		return -ENOMEM;
 	*result = strlist__find(strings, value)->s;
 	return 0;
@@ -209,14 +224,19 @@ static int parse_value(const struct key *key, char *value, struct strlist *strin
 	return 0;
 }
 
-static int parse_line(struct who_info *info, char *line, struct strlist *strings)
+/* The search starts at *@next, after the key of the line before. */
+static int parse_line(struct who_info *info, char *line, struct strlist *strings, size_t *next)
 {
 	char *colon = strchr(line, ':');
 
 	if (!colon || colon[1] != '\t')
 		return 0;
 
-	for (const struct key *key = keys; key < keys + ARRAY_SIZE(keys); key++) {
+	for (size_t tried = 0; tried < ARRAY_SIZE(keys); tried++) {
+		const struct key *key = &keys[*next];
+
+		if (++*next == ARRAY_SIZE(keys))
+			*next = 0;
 		if (line + key->len != colon || memcmp(line, key->name, key->len))
 			continue;
 		info->detail = max(info->detail, key->implies);
@@ -240,12 +260,12 @@ void who_info__init(struct who_info *info)
 
 /*
  * Read one record, which ends at an empty line or with @file. Its strings are
- * kept in @strings. Returns 1, 0 if there is none, or a negative errno.
+ * kept in @strings, or left out if that is NULL. Returns 1, 0 if there is none, or a negative errno.
  */
 int who_info__read(struct who_info *info, FILE *file, struct strlist *strings)
 {
 	char *line = NULL;
-	size_t size = 0;
+	size_t size = 0, next_key = 0;
 	ssize_t len;
 	int ret = 0;
 
@@ -256,7 +276,7 @@ int who_info__read(struct who_info *info, FILE *file, struct strlist *strings)
 			ret = -EINVAL;
 		} else if (len > 1) {
 			line[len - 1] = '\0';
-			ret = parse_line(info, line, strings) ?: 1;
+			ret = parse_line(info, line, strings, &next_key) ?: 1;
 		} else if (ret) {
 			break;
 		}
@@ -265,4 +285,26 @@ int who_info__read(struct who_info *info, FILE *file, struct strlist *strings)
 		ret = -errno;
 	free(line);
 	return ret;
+}
+
+/* Describe a descriptor of this process, without the strings. Returns whether it could. */
+bool who_info__read_own(struct who_info *info, int fd)
+{
+	char path[PATH_MAX];
+	FILE *file;
+	bool found;
+
+	who_info__init(info);
+	snprintf(path, sizeof(path), "%s/self/fdinfo/%d", procfs__mountpoint() ?: "", fd);
+	file = fd < 0 ? NULL : fopen(path, "re");
+	if (!file)
+		return false;
+	found = who_info__read(info, file, /*strings=*/NULL) > 0;
+	fclose(file);
+	return found;
+}
+
+bool who_info__is_watchdog(const struct who_info *info)
+{
+	return info->creator && strstarts(info->creator, "watchdog_");
 }

@@ -78,24 +78,30 @@ struct who_info {
 	u64 group_leader;
 	u64 cgroup_id;
 	u64 config[WHO_INFO_CONFIGS];
+	/* Or the frequency. */
+	u64 sample_period;
 	u64 total_time_enabled;
 	u64 total_time_running;
 	u64 counters_usable;
 	u64 counters_held;
 	/* WHO_INFO_NO_RECORD if the kernel keeps none for this event. */
 	u64 turned_away;
+	u64 turned_away_newest_id;
+	u64 create_time;
 	struct who_shared_reg shared_regs[WHO_INFO_REGS];
 	const char *turned_away_cpus;
 	const char *pmu_name;
 	const char *exclusive_class;
 	const char *conflicts_with;
 	const char *kprobe_func;
+	const char *uprobe_path;
 	const char *creator;
 	u32 type;
 	u32 pmu_type;
 	u32 bp_type;
 	u32 precise_ip;
 	u32 turned_away_by;
+	u32 bpf_prog_id;
 	int cpu;
 	pid_t target;
 	pid_t ctx_task;
@@ -114,12 +120,15 @@ struct who_info {
 	bool throttled;
 	bool has_copies;
 	bool counter_pair;
-	bool sampling;
+	bool left_at_exec;
 	bool mapped;
+	bool opener_holds;
 };
 
 void who_info__init(struct who_info *info);
 int who_info__read(struct who_info *info, FILE *file, struct strlist *strings);
+bool who_info__read_own(struct who_info *info, int fd);
+bool who_info__is_watchdog(const struct who_info *info);
 const char *who_state__name(enum who_state state);
 const char *who_away__name(enum who_away reason);
 

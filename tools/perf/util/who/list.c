@@ -52,7 +52,7 @@ int who__list(const struct who_filter *filter, bool per_fd, bool json)
 	if (err)
 		return err;
 
-	who_view__collect(&view, who_listing_path());
+	who_view__collect(&view, who_listing_path(), /*query=*/NULL);
 	who_view__collect_bare_mappings(&view);
 	who_snapshot__for_each(&view.snapshot, event) {
 		if (event_passes(filter, &event->info))

@@ -157,3 +157,60 @@ void who_placement__add_what_fits(struct who_placement *placement, const struct 
 		add_counters(placement, &member->info);
 	}
 }
+
+/* who_placement__add_group(), with the tests of the kernel's group_can_go_on() before it. */
+struct who_shortage who_placement__add_list_group(struct who_placement *placement,
+						  const struct who_event *leader)
+{
+	struct who_shortage shortage = {};
+
+	if (!who_placement__member(placement, leader))
+		return shortage;
+	if (placement->exclusive)
+		shortage.cause = WHO_CAUSE__EXCLUSIVE;
+	else if (leader->info.exclusive && placement->list_started)
+		shortage.cause = WHO_CAUSE__NOT_ALONE;
+	else
+		shortage = who_placement__add_group(placement, leader);
+
+	placement->list_started |= !shortage.cause;
+	placement->exclusive |= !shortage.cause && leader->info.exclusive;
+	return shortage;
+}
+
+static bool has_other_value(const struct who_info *info, const struct who_shared_reg *reg)
+{
+	for (int i = 0; i < WHO_INFO_REGS; i++) {
+		const struct who_shared_reg *other = &info->shared_regs[i];
+
+		if (other->name && other->name == reg->name && other->value != reg->value)
+			return true;
+	}
+	return false;
+}
+
+/* Whether the leaving of @event would. @same_list: it has the rank of the group that lacks. */
+bool who_shortage__is_eased_by(const struct who_shortage *shortage, const struct who_event *event,
+			       bool same_list)
+{
+	const u64 usable = event->info.counters_usable;
+
+	switch (shortage->cause) {
+	case WHO_CAUSE__EXCLUSIVE:
+		return event->leader->info.exclusive;
+	case WHO_CAUSE__NOT_ALONE:
+		return same_list;
+	case WHO_CAUSE__REGISTER:
+		return has_other_value(&event->info, &shortage->reg);
+	case WHO_CAUSE__COUNTERS:
+		return usable && !(usable & ~shortage->counters);
+	case WHO_CAUSE__TURNED_AWAY:
+	case WHO_CAUSE__STUCK:
+		return true;
+	case WHO_CAUSE__NONE ... WHO_CAUSE__SLOTS:
+	case WHO_CAUSE__BEHIND:
+	case WHO_CAUSE__NO_AUX_BUFFER ... WHO_CAUSE__LAST:
+	default:
+		return false;
+	}
+}

@@ -14,6 +14,8 @@
  * @alternatives: for each of those, the counters that its event may use
  * @regs: the values in the shared registers
  * @nr_regs: how many
+ * @exclusive: for who_placement__add_list_group(): an exclusive group is on
+ * @list_started: likewise: so is a group of the list that is being added
  *
  * Set the type, and zero the rest.
  */
@@ -23,6 +25,8 @@ struct who_placement {
 	u64 alternatives[WHO_MAX_COUNTERS];
 	struct who_shared_reg regs[WHO_MAX_REG_VALUES];
 	int nr_regs;
+	bool exclusive;
+	bool list_started;
 };
 
 #define who_placement__for_each_member(placement, leader, member) \
@@ -34,5 +38,14 @@ const struct who_event *who_placement__member(const struct who_placement *placem
 struct who_shortage who_placement__add_group(struct who_placement *placement,
 					     const struct who_event *leader);
 void who_placement__add_what_fits(struct who_placement *placement, const struct who_event *leader);
+struct who_shortage who_placement__add_list_group(struct who_placement *placement,
+						  const struct who_event *leader);
+bool who_shortage__is_eased_by(const struct who_shortage *shortage, const struct who_event *event,
+			       bool same_list);
+
+static inline void who_placement__start_list(struct who_placement *placement)
+{
+	placement->list_started = false;
+}
 
 #endif /* __PERF_WHO_PLACEMENT_H */

@@ -31,6 +31,21 @@ enum who_rank who_event__rank(const struct who_event *leader)
 	return leader->info.pinned ? WHO_RANK__CPU_PINNED : WHO_RANK__CPU_FLEXIBLE;
 }
 
+/* Make @event stand for the NMI watchdog, if that is on and cannot be seen. Else NULL. */
+const struct who_event *who_starved__watchdog(const struct who_starved *subject,
+					      const struct who_resources *pmu,
+					      struct who_event *event)
+{
+	*event = (struct who_event) {
+		.info = {
+			.pmu_type = pmu->type, .pinned = true, .state = WHO_STATE__ACTIVE,
+			.counters_usable = subject->watchdog_counters,
+		},
+		.root = event, .leader = event, .own_fd = -1,
+	};
+	return subject->watchdog_counters ? event : NULL;
+}
+
 static bool has_run(const struct who_event *leader)
 {
 	return leader->info.total_time_running || leader->info.state == WHO_STATE__ACTIVE;
@@ -61,6 +76,10 @@ static bool can_be_in_the_way(const struct search *search, const struct who_even
 	const struct who_event *subject = search->subject->leader;
 
 	if (leader->root == subject->root || rank > search->rank || !uses_pmu(search, leader))
+		return false;
+	/* It was created after the subject had last been turned away. */
+	if (subject->root->info.turned_away_newest_id &&
+	    leader->root->info.id > subject->root->info.turned_away_newest_id)
 		return false;
 	if (rank < search->rank)
 		return true;

@@ -45,6 +45,9 @@ struct who_queue {
 };
 
 enum who_rank who_event__rank(const struct who_event *leader);
+const struct who_event *who_starved__watchdog(const struct who_starved *subject,
+					      const struct who_resources *pmu,
+					      struct who_event *event);
 int who_queue__find(struct who_queue *queue, const struct who_snapshot *snapshot,
 		    const struct who_resources *pmu, const struct who_starved *subject,
 		    bool with_visitors);

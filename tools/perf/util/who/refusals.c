@@ -131,6 +131,18 @@ static struct who_diagnosis diagnose(struct who_inquiry *inquiry, struct who_res
 	return who__diagnose_refused(snapshot, pmu, subject);
 }
 
+/* Have the snapshot include what can be in the way of @evsel. */
+static void ask_about(struct who_inquiry *inquiry, const struct evsel *evsel)
+{
+	const struct perf_pmu *pmu = was_busy(evsel) ? evsel__find_pmu(evsel) : NULL;
+
+	if (!pmu)
+		return;
+	who_query__add(&inquiry->query, "pmu_type", pmu->type);
+	if (arch_who__exclusive_class(pmu))
+		who_query__add_classed(&inquiry->query);
+}
+
 /* Returns NULL if there is nothing to say. */
 static struct who_case *examine(struct who_inquiry *inquiry, struct evsel *evsel)
 {
@@ -176,13 +188,15 @@ void who_report__add_refusals(struct who_report *report, struct evlist *evlist)
 
 	if (who_inquiry__init(&inquiry))
 		return;
+	evlist__for_each_entry(evlist, evsel)
+		ask_about(&inquiry, evsel);
 	evlist__for_each_entry(evlist, evsel) {
 		if (evsel->supported)
 			continue;
 		if (!who__is_blocked(evsel)) {
 			char *text = arch_evsel__explain_open_error(evsel, evsel->open_errno);
 
-			who_report__add_text(report, evsel, text);
+			who_report__add_text(report, WHO_CAUSE__NONE, evsel, text);
 		} else if (evsel__leader(evsel) == evsel || !was_busy(evsel__leader(evsel))) {
 			who_inquiry__file(&inquiry, examine(&inquiry, evsel));
 		}
@@ -199,6 +213,7 @@ static bool explain(struct evsel *evsel, int err, char *msg, size_t size)
 	bool explained;
 
 	if (report && !who_inquiry__init(&inquiry)) {
+		ask_about(&inquiry, evsel);
 		who_inquiry__file(&inquiry, examine(&inquiry, evsel));
 		who_inquiry__close(&inquiry, report, size);
 		text = who_report__reason(report, evsel);

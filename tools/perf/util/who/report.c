@@ -6,9 +6,11 @@
 #include <stdlib.h>
 #include <string.h>
 #include <api/fs/fs.h>
+#include <linux/string.h>
 #include <linux/zalloc.h>
 #include <perf/cpumap.h>
 
+#include "evlist.h"
 #include "evsel.h"
 #include "intlist.h"
 #include "strbuf.h"
@@ -37,6 +39,9 @@ void who_case__delete(struct who_case *item)
 	who_selection__exit(&item->diagnosis.culprits);
 	perf_cpu_map__put(item->cpus);
 	intlist__delete(item->evsels);
+	free(item->remedies.pinned);
+	free(item->remedies.split);
+	free(item->remedies.stand_in);
 	free(item);
 }
 
@@ -51,6 +56,16 @@ static void add_evsel(struct intlist *evsels, struct evsel *evsel)
 void who_case__add_evsel(struct who_case *item, struct evsel *evsel)
 {
 	add_evsel(item->evsels, evsel);
+}
+
+void who_case__add_group(struct who_case *item, struct evsel *leader)
+{
+	struct evsel *member;
+
+	for_each_group_evsel(member, leader) {
+		if (member->supported)
+			add_evsel(item->evsels, member);
+	}
 }
 
 /* Whether the two differ at most in their culprits, CPUs and evsels. */
@@ -68,7 +83,8 @@ bool who_case__has_same_cause(const struct who_case *a, const struct who_case *b
 static bool says_the_same(const struct who_case *a, const struct who_case *b)
 {
 	return who_case__has_same_cause(a, b) && a->partial == b->partial &&
-	       perf_cpu_map__equal(a->cpus, b->cpus) &&
+	       a->silent == b->silent && a->share.known == b->share.known &&
+	       a->room.events == b->room.events && perf_cpu_map__equal(a->cpus, b->cpus) &&
 	       a->diagnosis.unseen_watchdog == b->diagnosis.unseen_watchdog &&
 	       who_selection__equal(&a->diagnosis.culprits, &b->diagnosis.culprits);
 }
@@ -76,7 +92,7 @@ static bool says_the_same(const struct who_case *a, const struct who_case *b)
 /* This looks at nothing yet. Returns 0 or -ENOMEM. */
 int who_inquiry__init(struct who_inquiry *inquiry)
 {
-	inquiry->collected = false;
+	*inquiry = (struct who_inquiry) {};
 	INIT_LIST_HEAD(&inquiry->cases);
 	return who_view__init(&inquiry->view, procfs__mountpoint());
 }
@@ -84,45 +100,119 @@ int who_inquiry__init(struct who_inquiry *inquiry)
 const struct who_snapshot *who_inquiry__collect(struct who_inquiry *inquiry)
 {
 	if (!inquiry->collected)
-		who_view__collect(&inquiry->view, who_listing_path());
+		who_view__collect(&inquiry->view, who_listing_path(), &inquiry->query);
 	inquiry->collected = true;
 	return &inquiry->view.snapshot;
 }
 
-/* Takes over @item, which may be NULL. */
-void who_inquiry__file(struct who_inquiry *inquiry, struct who_case *item)
+/* Takes over @item, which may be NULL. Returns whether it is new, and so still exists. */
+bool who_inquiry__file(struct who_inquiry *inquiry, struct who_case *item)
 {
 	struct who_case *other;
 	struct int_node *node;
 
 	if (!item)
-		return;
+		return false;
 	who_selection__sort(&item->diagnosis.culprits);
 	list_for_each_entry(other, &inquiry->cases, node) {
 		if (!says_the_same(item, other))
 			continue;
 		intlist__for_each_entry(node, item->evsels)
 			who_case__add_evsel(other, node->priv);
+		other->share.lowest = min(other->share.lowest, item->share.lowest);
+		other->share.highest = max(other->share.highest, item->share.highest);
 		who_case__delete(item);
-		return;
+		return false;
 	}
 	list_add_tail(&item->node, &inquiry->cases);
+	return true;
 }
 
-/* Takes over its arguments. */
-static void add_finding(struct who_report *report, struct intlist *evsels,
-			struct perf_cpu_map *cpus, char *text)
+/* It must be in no list. */
+void who_finding__delete(struct who_finding *finding)
 {
-	struct who_finding *finding = text && evsels ? malloc(sizeof(*finding)) : NULL;
-
-	if (finding) {
-		*finding = (struct who_finding) { .evsels = evsels, .cpus = cpus, .text = text };
-		list_add_tail(&finding->node, &report->findings);
+	if (!finding)
 		return;
+	intlist__delete(finding->evsels);
+	perf_cpu_map__put(finding->cpus);
+	free(finding->text);
+	free(finding->advice);
+	free(finding->named);
+	free(finding);
+}
+
+void who_finding__add_evsel(struct who_finding *finding, struct evsel *evsel)
+{
+	if (finding)
+		add_evsel(finding->evsels, evsel);
+}
+
+bool who_finding__add_named(struct who_finding *finding, const struct who_named *named)
+{
+	struct who_named *grown = reallocarray(finding->named, finding->nr_named + 1, sizeof(*named));
+
+	if (!grown)
+		return false;
+	finding->named = grown;
+	finding->named[finding->nr_named++] = *named;
+	return true;
+}
+
+/* Without the advice, which may not hold later. NULL without memory. */
+struct who_finding *who_finding__copy(const struct who_finding *finding)
+{
+	struct who_finding *copy = memdup(finding, sizeof(*finding));
+	struct int_node *node;
+
+	if (!copy)
+		return NULL;
+	copy->evsels = intlist__new(NULL);
+	copy->cpus = perf_cpu_map__get(finding->cpus);
+	copy->text = strdup(finding->text);
+	copy->advice = NULL;
+	copy->named = NULL;
+	copy->nr_named = 0;
+	intlist__for_each_entry(node, finding->evsels)
+		add_evsel(copy->evsels, node->priv);
+	for (size_t i = 0; i < finding->nr_named; i++)
+		who_finding__add_named(copy, &finding->named[i]);
+	if (copy->evsels && copy->text)
+		return copy;
+	who_finding__delete(copy);
+	return NULL;
+}
+
+/* Takes over @finding. Returns it, or NULL if memory ran out while it was made. */
+static struct who_finding *add_finding(struct who_report *report, struct who_finding *finding)
+{
+	if (finding && finding->text && finding->evsels && !intlist__empty(finding->evsels)) {
+		list_add_tail(&finding->node, &report->findings);
+		return finding;
 	}
-	intlist__delete(evsels);
-	perf_cpu_map__put(cpus);
-	free(text);
+	who_finding__delete(finding);
+	return NULL;
+}
+
+static struct who_finding *put_into_words(struct who_case *item, struct who_view *view,
+					  size_t max_len)
+{
+	struct who_finding *finding = malloc(sizeof(*finding));
+
+	if (!finding)
+		return NULL;
+	*finding = (struct who_finding) {
+		.evsels = item->evsels,
+		.cpus = item->partial ? perf_cpu_map__get(item->cpus) : NULL,
+		.cause = item->diagnosis.shortage.cause,
+		.pmu_type = item->pmu.type,
+		.share = item->share,
+		.silent = item->silent,
+	};
+	item->evsels = NULL;
+	who_view__find_holders(view, &item->diagnosis.culprits);
+	who_case__debug(item, &view->snapshot);
+	who_case__describe(item, view, max_len, finding);
+	return finding;
 }
 
 /* Find the holders, and put each case into @report in fewer than @max_len characters. */
@@ -131,15 +221,12 @@ void who_inquiry__close(struct who_inquiry *inquiry, struct who_report *report, 
 	struct who_case *item, *tmp;
 
 	list_for_each_entry_safe(item, tmp, &inquiry->cases, node) {
-		who_view__find_holders(&inquiry->view, &item->diagnosis.culprits);
-		who_case__debug(item, &inquiry->view.snapshot);
-		add_finding(report, item->evsels,
-			    item->partial ? perf_cpu_map__get(item->cpus) : NULL,
-			    who_case__describe(item, &inquiry->view, max_len));
-		report->has_starved |= item->diagnosis.shortage.cause >= WHO_CAUSE__TURNED_AWAY;
-		item->evsels = NULL;
+		add_finding(report, put_into_words(item, &inquiry->view, max_len));
+		report->has_starved |=
+			item->diagnosis.shortage.cause >= WHO_CAUSE__TURNED_AWAY && !item->silent;
 		who_case__delete(item);
 	}
+	who_query__exit(&inquiry->query);
 	who_view__exit(&inquiry->view);
 }
 
@@ -150,8 +237,8 @@ struct who_report *who_report__new(void)
 	if (!report)
 		return NULL;
 	INIT_LIST_HEAD(&report->findings);
-	report->told = intlist__new(NULL);
-	if (!report->told)
+	report->in_json = intlist__new(NULL);
+	if (!report->in_json)
 		zfree(&report);
 	return report;
 }
@@ -162,47 +249,52 @@ void who_report__delete(struct who_report *report)
 
 	if (!report)
 		return;
-	list_for_each_entry_safe(finding, tmp, &report->findings, node) {
-		intlist__delete(finding->evsels);
-		perf_cpu_map__put(finding->cpus);
-		free(finding->text);
-		free(finding);
-	}
-	intlist__delete(report->told);
+	list_for_each_entry_safe(finding, tmp, &report->findings, node)
+		who_finding__delete(finding);
+	intlist__delete(report->in_json);
 	free(report);
 }
 
-/* For what the architecture has to say about a refusal. Takes over @text, which may be NULL. */
-void who_report__add_text(struct who_report *report, struct evsel *evsel, char *text)
+/* For what no other event has caused. Takes over @text. Returns NULL if that is. */
+struct who_finding *who_report__add_text(struct who_report *report, enum who_cause cause,
+					 struct evsel *evsel, char *text)
 {
-	struct intlist *evsels = text ? intlist__new(NULL) : NULL;
+	struct who_finding *finding = text ? malloc(sizeof(*finding)) : NULL;
 
-	add_evsel(evsels, evsel);
-	add_finding(report, evsels, /*cpus=*/NULL, text);
+	if (!finding) {
+		free(text);
+		return NULL;
+	}
+	*finding = (struct who_finding) { .evsels = intlist__new(NULL), .cause = cause, .text = text };
+	add_evsel(finding->evsels, evsel);
+	return add_finding(report, finding);
 }
 
-/* All that @report says about @evsel, or NULL. The caller frees it. */
+/* All that @report, which may be NULL, says about @evsel; or NULL. The caller frees it. */
 char *who_report__reason(const struct who_report *report, const struct evsel *evsel)
 {
 	const struct who_finding *finding;
 	struct strbuf sb = STRBUF_INIT;
 
-	list_for_each_entry(finding, &report->findings, node) {
-		if (intlist__has_entry(finding->evsels, evsel->core.idx))
-			strbuf_addf(&sb, "%s%s", sb.len ? "\n" : "", finding->text);
+	if (!report)
+		return NULL;
+	who_report__for_each(report, finding) {
+		if (!finding->silent && intlist__has_entry(finding->evsels, evsel->core.idx))
+			strbuf_addf(&sb, "%s%s%s", sb.len ? "\n" : "", finding->text,
+				    finding->advice ?: "");
 	}
 	return strbuf_detach(&sb, NULL);
 }
 
-/* Each finding, under @heading and the names of its events. NULL if there is none. */
-char *who_report__text(const struct who_report *report, const char *heading)
+/* Each finding that the user has not had, with the names of its events. NULL if there is none. */
+char *who_report__text(const struct who_report *report, bool with_shares)
 {
 	const struct who_finding *finding;
 	struct strbuf sb = STRBUF_INIT;
 
-	list_for_each_entry(finding, &report->findings, node) {
-		if (!intlist__has_entry(report->told, intlist__first(finding->evsels)->i))
-			who_finding__describe(finding, heading, &sb);
+	who_report__for_each(report, finding) {
+		if (!finding->silent && !finding->told && (with_shares || !finding->share.known))
+			who_finding__describe(finding, report, &sb);
 	}
 	return strbuf_detach(&sb, NULL);
 }

@@ -41,6 +41,7 @@ void who_resources__read(struct who_resources *resources, const struct perf_pmu 
 		.name = pmu->name,
 		.type = pmu->type,
 		.counters = read_count(pmu, "caps/num_counters"),
+		.fixed_counters = read_count(pmu, "caps/num_fixed_counters"),
 		.rotation_ms = read_count(pmu, "perf_event_mux_interval_ms"),
 		.traces = pmu->auxtrace,
 		.is_core = pmu->is_core,

@@ -16,6 +16,7 @@ struct perf_pmu;
  * @name: of the PMU
  * @type: of the PMU
  * @counters: how many general counters it has, or WHO_UNKNOWN
+ * @fixed_counters: how many fixed ones, or WHO_UNKNOWN
  * @rotation_ms: how often flexible groups take turns, or WHO_UNKNOWN
  * @data_slots: how many watchpoints a CPU has, or WHO_UNKNOWN
  * @instruction_slots: the same for breakpoints on instructions
@@ -31,6 +32,7 @@ struct who_resources {
 	const char *name;
 	u32 type;
 	int counters;
+	int fixed_counters;
 	int rotation_ms;
 	int data_slots;
 	int instruction_slots;

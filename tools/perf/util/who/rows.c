@@ -118,7 +118,8 @@ static int compare_events(const struct hold *a, const struct hold *b)
 
 	return order_strings(a->pmu_name, b->pmu_name) ?: compare_holders(a, b) ?:
 	       compare_names(a, b) ?: order(x->inherit, y->inherit) ?:
-	       order(x->sampling, y->sampling) ?: order(x->exclude_guest, y->exclude_guest) ?:
+	       order(!x->sample_period, !y->sample_period) ?:
+	       order(x->exclude_guest, y->exclude_guest) ?:
 	       order_strings(x->exclusive_class, y->exclusive_class) ?:
 	       order(x->cpu < 0, y->cpu < 0) ?: order(steady_state(a), steady_state(b));
 }

@@ -12,6 +12,7 @@ enum who_role {
 	WHO_ROLE__PLAIN,	/* being there at all */
 	WHO_ROLE__SLOT,		/* it has a breakpoint slot */
 	WHO_ROLE__COUNTER,	/* it has a counter */
+	WHO_ROLE__TURNS,	/* it takes turns with the subject */
 	WHO_ROLE__EXCLUSIVE,	/* its group has the whole PMU */
 	WHO_ROLE__QUEUED,	/* it would compete for what the others give up */
 };

@@ -187,8 +187,8 @@ int who_snapshot__link(struct who_snapshot *snapshot)
 	return err;
 }
 
-/* All or nothing: half a listing would clear those that it lacks. Returns a negative errno. */
-int who_snapshot__read_listing(struct who_snapshot *snapshot, FILE *file)
+/* Returns 0 or a negative errno. */
+int who_snapshot__add_records(struct who_snapshot *snapshot, FILE *file)
 {
 	const pid_t self = getpid();
 	struct who_info info;
@@ -197,21 +197,29 @@ int who_snapshot__read_listing(struct who_snapshot *snapshot, FILE *file)
 	while ((ret = who_info__read(&info, file, snapshot->strings)) > 0) {
 		struct who_event *event = who_snapshot__add(snapshot, &info);
 
-		if (!event) {
-			ret = -ENOMEM;
-			break;
-		}
+		if (!event)
+			return -ENOMEM;
 		if (info.opener == self)
 			event->own_fd = info.opener_fd;
 	}
+	return ret;
+}
 
+/* All or nothing: half a listing would clear those that it lacks. @err is that of the records. */
+int who_snapshot__end_listing(struct who_snapshot *snapshot, int err)
+{
 	snapshot->listed = true;
-	ret = ret ?: who_snapshot__link(snapshot);
-	if (ret) {
+	err = err ?: who_snapshot__link(snapshot);
+	if (err) {
 		free_events(snapshot);
 		hashmap__clear(snapshot->by_id);
 		hashmap__clear(snapshot->by_place);
 		snapshot->listed = false;
 	}
-	return ret;
+	return err;
+}
+
+int who_snapshot__read_listing(struct who_snapshot *snapshot, FILE *file)
+{
+	return who_snapshot__end_listing(snapshot, who_snapshot__add_records(snapshot, file));
 }

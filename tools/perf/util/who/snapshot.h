@@ -39,7 +39,7 @@ struct who_event {
  * @by_id: an index of those that have an ID
  * @by_place: an index of the leaders, for who_snapshot__on_cpu() and __on_task()
  * @strings: the strings of all the events
- * @listed: it is the kernel's listing, so no event is missing
+ * @listed: it is the kernel's listing, so no event that was asked for is missing
  *
  * Only collecting events changes a snapshot. The rules take a const one.
  */
@@ -61,6 +61,8 @@ int who_snapshot__init(struct who_snapshot *snapshot);
 void who_snapshot__exit(struct who_snapshot *snapshot);
 struct who_event *who_snapshot__add(struct who_snapshot *snapshot, const struct who_info *info);
 int who_snapshot__link(struct who_snapshot *snapshot);
+int who_snapshot__add_records(struct who_snapshot *snapshot, FILE *file);
+int who_snapshot__end_listing(struct who_snapshot *snapshot, int err);
 int who_snapshot__read_listing(struct who_snapshot *snapshot, FILE *file);
 
 const struct who_event *who_snapshot__find(const struct who_snapshot *snapshot, u64 id);

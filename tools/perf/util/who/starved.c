@@ -67,41 +67,6 @@ static struct who_shortage try_subject(const struct contest *contest,
 	return who_placement__add_group(placement, subject);
 }
 
-static bool has_other_value(const struct who_info *info, const struct who_shared_reg *reg)
-{
-	for (int i = 0; i < WHO_INFO_REGS; i++) {
-		const struct who_shared_reg *other = &info->shared_regs[i];
-
-		if (other->name && other->name == reg->name && other->value != reg->value)
-			return true;
-	}
-	return false;
-}
-
-/* Whether the leaving of @event, which is in @group, would ease @shortage. */
-static bool takes_from(const struct contest *contest, const struct who_shortage *shortage,
-		       const struct who_contender *group, const struct who_info *event)
-{
-	switch (shortage->cause) {
-	case WHO_CAUSE__EXCLUSIVE:
-		return group->leader->info.exclusive;
-	case WHO_CAUSE__NOT_ALONE:
-		return group->rank == contest->rank;
-	case WHO_CAUSE__REGISTER:
-		return has_other_value(event, &shortage->reg);
-	case WHO_CAUSE__COUNTERS:
-		return event->counters_usable && !(event->counters_usable & ~shortage->counters);
-	case WHO_CAUSE__TURNED_AWAY:
-	case WHO_CAUSE__STUCK:
-		return true;
-	case WHO_CAUSE__NONE ... WHO_CAUSE__SLOTS:
-	case WHO_CAUSE__BEHIND:
-	case WHO_CAUSE__NO_AUX_BUFFER:
-	default:
-		return false;
-	}
-}
-
 static enum who_role role_in(const struct who_shortage *shortage)
 {
 	if (shortage->cause == WHO_CAUSE__EXCLUSIVE)
@@ -119,6 +84,7 @@ static bool name_culprits(const struct contest *contest, const struct who_shorta
 	bool any = false;
 
 	contest__for_each(contest, group) {
+		const bool is_peer = group->rank == contest->rank;
 		struct who_pick pick = {
 			.role = queued && is_flexible(group->rank) ? WHO_ROLE__QUEUED :
 								     role_in(shortage),
@@ -126,7 +92,8 @@ static bool name_culprits(const struct contest *contest, const struct who_shorta
 		};
 
 		who_placement__for_each_member(&pmu, group->leader, member) {
-			if (!group->placed || !takes_from(contest, shortage, group, &member->info))
+			if (!group->placed ||
+			    !who_shortage__is_eased_by(shortage, member, is_peer))
 				continue;
 			any |= !group->named;
 			group->named = true;
@@ -412,8 +379,8 @@ static void name_suspects(struct contest *contest, const struct who_queue *queue
 }
 
 /* An unpatched kernel says at most which PMU an event is on. */
-static void name_undescribed(const struct who_snapshot *snapshot, const struct who_resources *pmu,
-			     const struct who_starved *subject, struct who_diagnosis *diagnosis)
+void who__name_undescribed(const struct who_snapshot *snapshot, const struct who_resources *pmu,
+			   const struct who_starved *subject, struct who_diagnosis *diagnosis)
 {
 	const struct who_event *event;
 
@@ -458,16 +425,10 @@ struct who_diagnosis who__diagnose_starved(const struct who_snapshot *snapshot,
 					   const struct who_starved *subject)
 {
 	struct who_diagnosis diagnosis = {};
-	const struct who_event watchdog = {
-		.info = {
-			.pmu_type = pmu->type, .pinned = true, .state = WHO_STATE__ACTIVE,
-			.counters_usable = subject->watchdog_counters,
-		},
-		.root = &watchdog, .leader = &watchdog, .own_fd = -1,
-	};
+	struct who_event watchdog;
 	struct contest contest = {
 		.pmu = pmu, .subject = subject, .diagnosis = &diagnosis,
-		.watchdog = subject->watchdog_counters ? &watchdog : NULL,
+		.watchdog = who_starved__watchdog(subject, pmu, &watchdog),
 	};
 
 	if (subject->lacks_aux_buffer && subject->turned_away_by & WHO_AWAY__DRIVER) {
@@ -477,7 +438,7 @@ struct who_diagnosis who__diagnose_starved(const struct who_snapshot *snapshot,
 		contest.rank = who_event__rank(subject->leader);
 		name_described(snapshot, &contest);
 	} else if (had_its_turn(subject)) {
-		name_undescribed(snapshot, pmu, subject, &diagnosis);
+		who__name_undescribed(snapshot, pmu, subject, &diagnosis);
 	}
 
 	if (diagnosis.shortage.cause == WHO_CAUSE__NOT_ALONE)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Say why 'perf stat' has no count for an event, without spoiling CSV or JSON output. */
+/* Say why 'perf stat' has no count or only an estimate, without spoiling CSV or JSON output. */
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -12,20 +12,22 @@
 #include "evlist.h"
 #include "evsel.h"
 #include "intlist.h"
+#include "monitor.h"
 #include "pmu.h"
-#include "report.h"
 #include "stat.h"
 #include "who.h"
 
 static struct who_report *report_of(struct perf_stat_config *config)
 {
 	config->who_report = config->who_report ?: who_report__new();
+	if (config->who_report)
+		config->who_report->counts = true;
 	return config->who_report;
 }
 
 static bool is_explained(const struct perf_stat_config *config, const struct evsel *evsel)
 {
-	char *reason = config->who_report ? who_report__reason(config->who_report, evsel) : NULL;
+	char *reason = who_report__reason(config->who_report, evsel);
 	const bool explained = reason;
 
 	free(reason);
@@ -80,21 +82,42 @@ static enum gap find_gap(const struct evsel *evsel)
 	return ran && evsel->opened_on_task ? GAP__SOME_THREADS : GAP__TOTAL;
 }
 
-void who_stat__explain_zero_counts(struct perf_stat_config *config, struct evlist *evlist)
+static void sum_up(struct perf_stat_config *config, struct evlist *evlist)
 {
+	struct who_report *report = report_of(config), *run;
 	enum gap widest = GAP__NONE;
 	const struct evsel *evsel;
 
-	if (!report_of(config))
+	if (!report)
 		return;
 	evlist__for_each_entry(evlist, evsel) {
 		const enum gap gap = evsel->supported ? find_gap(evsel) : GAP__NONE;
 
-		config->who_report->has_unexplained |= gap == GAP__SOME_THREADS;
+		report->has_unexplained |= gap == GAP__SOME_THREADS;
 		widest = max(widest, gap);
 	}
-	if (widest == GAP__TOTAL)
-		who_report__add_losses(config->who_report, evlist);
+	run = who_monitor__sum_up(config->who_monitor, widest == GAP__TOTAL);
+	if (!run)
+		return;
+	list_splice_tail_init(&run->findings, &report->findings);
+	report->has_starved |= run->has_starved;
+	report->has_unexplained |= run->has_unexplained;
+	who_report__delete(run);
+}
+
+void who_stat__explain_counts(struct perf_stat_config *config, struct evlist *evlist, bool last)
+{
+	struct who_monitor *monitor = config->who_monitor;
+
+	if (!monitor)
+		return;
+	if (!last) {
+		who_monitor__look(monitor, &monitor->counted, WHO_SOURCE__COUNTS, /*afresh=*/false);
+		return;
+	}
+	who_report__delete(monitor->counted.report);
+	monitor->counted.report = NULL;
+	sum_up(config, evlist);
 }
 
 bool who_stat__wants_watchdog_hint(const struct perf_stat_config *config)
@@ -104,16 +127,100 @@ bool who_stat__wants_watchdog_hint(const struct perf_stat_config *config)
 	return !report || (report->has_unexplained && !report->has_starved);
 }
 
-void who_stat__print_reason(const struct perf_stat_config *config, const struct evsel *evsel)
-{
-	char *reason = config->who_report ? who_report__reason(config->who_report, evsel) : NULL;
+static const char *const cause_names[] = {
+	[WHO_CAUSE__NONE]		= "refused",
+	[WHO_CAUSE__BUSY]		= "busy",
+	[WHO_CAUSE__SCOPE]		= "busy",
+	[WHO_CAUSE__SAME_CPU]		= "busy",
+	[WHO_CAUSE__SAME_TASK]		= "busy",
+	[WHO_CAUSE__CLASS]		= "busy",
+	[WHO_CAUSE__SLOTS]		= "slots",
+	[WHO_CAUSE__TURNED_AWAY]	= "turned-away",
+	[WHO_CAUSE__COUNTERS]		= "counters",
+	[WHO_CAUSE__REGISTER]		= "register",
+	[WHO_CAUSE__EXCLUSIVE]		= "exclusive",
+	[WHO_CAUSE__NOT_ALONE]		= "exclusive",
+	[WHO_CAUSE__BEHIND]		= "turned-away",
+	[WHO_CAUSE__STUCK]		= "turned-away",
+	[WHO_CAUSE__NO_AUX_BUFFER]	= "no-aux-buffer",
+	[WHO_CAUSE__TAKES_TURNS]	= "multiplexed",
+	[WHO_CAUSE__OWN_LIST]		= "own-events",
+	[WHO_CAUSE__THROTTLED]		= "throttled",
+	[WHO_CAUSE__CPU_OFFLINE]	= "cpu-offline",
+	[WHO_CAUSE__EXEC]		= "exec",
+	[WHO_CAUSE__CGROUP_REMOVED]	= "cgroup-removed",
+	[WHO_CAUSE__PMU_REMOVED]	= "pmu-removed",
+	[WHO_CAUSE__STOPPED]		= "stopped",
+};
 
+static void print_holder(FILE *output, const struct who_named *named)
+{
+	fprintf(output, "{\"events\" : %zu", named->events);
+	if (named->pid > 0)
+		fprintf(output, ", \"pid\" : %d", named->pid);
+	if (named->name[0]) {
+		fprintf(output, ", \"%s\" : ", named->pid == WHO_PID__NONE ? "kernel_user" : "comm");
+		output_json_string(output, named->name);
+	}
+	fprintf(output, "%s%s%s}", named->pinned ? ", \"pinned\" : true" : "",
+		named->possible ? ", \"possible\" : true" : "",
+		named->earlier ? ", \"earlier\" : true" : "");
+}
+
+/* An object can be for a CPU or thread that had all its time. */
+static bool applies(const struct who_finding *finding, const struct evsel *evsel,
+		    struct who_times times)
+{
+	return !finding->silent && intlist__has_entry(finding->evsels, evsel->core.idx) &&
+	       (finding->cause > WHO_CAUSE__THROTTLED || !times.running ||
+		evsel->counts->scaled == -1 ||
+		(times.enabled - times.running) * WHO_TOLERANCE > times.enabled);
+}
+
+static bool print_diagnosis(FILE *output, struct who_report *report, const struct evsel *evsel,
+			    struct who_times times)
+{
+	const struct who_finding *finding, *first = NULL;
+	const char *separator = "";
+	char *reason;
+
+	if (!report)
+		return false;
+	who_report__for_each(report, finding)
+		first = first ?: applies(finding, evsel, times) ? finding : NULL;
+	reason = first ? who_report__reason(report, evsel) : NULL;
 	if (!reason)
-		return;
-	fputs(", \"reason\" : ", config->output);
-	output_json_string(config->output, reason);
-	intlist__add(config->who_report->told, evsel->core.idx);
+		return false;
+
+	fputs(", \"reason\" : ", output);
+	output_json_string(output, reason);
+	fprintf(output, ", \"cause\" : \"%s\"", cause_names[first->cause]);
 	free(reason);
+	intlist__add(report->in_json, evsel->core.idx);
+	if (first->cause < WHO_CAUSE__TURNED_AWAY || first->cause >= WHO_CAUSE__THROTTLED)
+		return true;
+
+	/* Not with %f, whose decimal point is that of the locale. */
+	fprintf(output, ", \"share\" : %d, \"holders\" : [",
+		times.running ? who_times__percent(times) : 0);
+	who_report__for_each(report, finding) {
+		for (size_t i = 0; i < finding->nr_named && applies(finding, evsel, times); i++) {
+			fputs(separator, output);
+			print_holder(output, &finding->named[i]);
+			separator = ", ";
+		}
+	}
+	fputc(']', output);
+	return true;
+}
+
+void who_stat__print_reason(const struct perf_stat_config *config, const struct evsel *evsel,
+			    u64 run, u64 ena)
+{
+	const struct who_times times = { max(ena, run), run };
+
+	if (!print_diagnosis(config->output, config->who_report, evsel, times) && config->who_monitor)
+		print_diagnosis(config->output, config->who_monitor->counted.report, evsel, times);
 }
 
 /* A quote could start a field, and swallow the lines that follow. */
@@ -126,18 +233,21 @@ static void print_as_comments(const char *text, FILE *output)
 	}
 }
 
-static void print_as_objects(const struct perf_stat_config *config)
+/* For an event that has no count, and so no object. */
+static void print_as_objects(const struct perf_stat_config *config, const struct who_report *report)
 {
 	const struct who_finding *finding;
 	struct int_node *node;
 
-	list_for_each_entry(finding, &config->who_report->findings, node) {
+	who_report__for_each(report, finding) {
+		if (finding->share.known || finding->cause >= WHO_CAUSE__THROTTLED)
+			continue;
 		intlist__for_each_entry(node, finding->evsels) {
-			if (intlist__has_entry(config->who_report->told, node->i))
+			if (intlist__has_entry(report->in_json, node->i))
 				continue;
 			fputs("{\"event\" : ", config->output);
 			output_json_string(config->output, evsel__name(node->priv));
-			who_stat__print_reason(config, node->priv);
+			who_stat__print_reason(config, node->priv, /*run=*/0, /*ena=*/0);
 			fputs("}\n", config->output);
 		}
 	}
@@ -148,32 +258,65 @@ static bool counts_go_to_stderr(const struct perf_stat_config *config)
 {
 	struct stat output, error;
 
-	return !fstat(fileno(config->output), &output) && !fstat(STDERR_FILENO, &error) &&
-	       output.st_dev == error.st_dev && output.st_ino == error.st_ino;
+	return config->output == stderr ||
+	       (!fstat(fileno(config->output), &output) && !fstat(STDERR_FILENO, &error) &&
+		output.st_dev == error.st_dev && output.st_ino == error.st_ino);
 }
 
-static void print_findings(const struct perf_stat_config *config)
+static void print_findings(const struct perf_stat_config *config, const struct who_report *report)
 {
 	const bool among_counts = counts_go_to_stderr(config);
+	const bool in_csv = among_counts && config->csv_output;
 	char *text;
 
 	if (among_counts && config->json_output) {
-		print_as_objects(config);
+		print_as_objects(config, report);
 		return;
 	}
 
-	text = who_report__text(config->who_report, "Not counted");
-	if (text && among_counts && config->csv_output)
+	/* A column of the CSV has the share. */
+	text = who_report__text(report, /*with_shares=*/!in_csv);
+	if (text && in_csv)
 		print_as_comments(text, config->output);
 	else if (text)
 		fputs(text, among_counts ? config->output : stderr);
+	if (text)
+		fflush(config->output);
 	free(text);
 }
 
-void who_stat__print_report(struct perf_stat_config *config)
+static void say(struct who_monitor *monitor, const struct who_report *report)
 {
+	print_findings(monitor->data, report);
+}
+
+void who_stat__start(struct perf_stat_config *config, struct evlist *evlist)
+{
+	if (config->who_monitor) {
+		who_monitor__restart(config->who_monitor);
+		return;
+	}
+	config->who_monitor = config->null_run ? NULL : who_monitor__new(evlist, /*counts=*/true);
+	/* Among JSON, the counts' own objects carry it. */
+	if (config->who_monitor && !(config->json_output && counts_go_to_stderr(config))) {
+		config->who_monitor->say = say;
+		config->who_monitor->data = config;
+	}
+}
+
+void who_stat__print_report(struct perf_stat_config *config, bool last)
+{
+	struct who_monitor *monitor = config->who_monitor;
+
+	if (!last) {
+		if (monitor)
+			who_monitor__tell(monitor, monitor->counted.report, /*last=*/false);
+		return;
+	}
 	if (config->who_report && !list_empty(&config->who_report->findings) && !quiet)
-		print_findings(config);
+		print_findings(config, config->who_report);
 	who_report__delete(config->who_report);
 	config->who_report = NULL;
+	who_monitor__delete(monitor);
+	config->who_monitor = NULL;
 }

@@ -14,8 +14,8 @@
 #include "intlist.h"
 #include "pmu.h"
 #include "pmus.h"
+#include "snapshot.h"
 #include "util.h"
-#include "view.h"
 
 /* The IDs of cgroup @name and of those above it, or NULL if they cannot be had. */
 struct intlist *who__cgroups_above(const char *name)
@@ -125,10 +125,10 @@ struct intlist *who__running_on(struct intlist *running, int cpu, u64 cgroup_id)
 }
 
 /*
- * The counters that the NMI watchdog may use, if it is on and @view cannot show
- * it. They are those of any event for cycles, so this opens one that never runs.
+ * The counters that the NMI watchdog may use, if it is on. They are those of
+ * any event for cycles, so this opens one that never runs.
  */
-u64 who__unseen_watchdog_counters(struct who_view *view, const struct perf_pmu *pmu)
+u64 who__watchdog_counters(const struct perf_pmu *pmu)
 {
 	struct perf_event_attr attr = {
 		.type = PERF_TYPE_HARDWARE,
@@ -141,14 +141,14 @@ u64 who__unseen_watchdog_counters(struct who_view *view, const struct perf_pmu *
 	u64 counters = 0;
 	int fd;
 
-	if (view->snapshot.listed || !pmu->is_core || !sysctl__nmi_watchdog_enabled())
+	if (!pmu->is_core || !sysctl__nmi_watchdog_enabled())
 		return 0;
 
 	if (perf_pmus__supports_extended_type())
 		attr.config |= (u64)pmu->type << PERF_PMU_TYPE_SHIFT;
 	fd = sys_perf_event_open(&attr, /*pid=*/0, /*cpu=*/-1, /*group_fd=*/-1,
 				 PERF_FLAG_FD_CLOEXEC);
-	if (fd >= 0 && !who_view__read_own(view, fd, &info))
+	if (who_info__read_own(&info, fd))
 		counters = info.counters_usable;
 	if (fd >= 0)
 		close(fd);

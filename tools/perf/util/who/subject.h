@@ -11,7 +11,6 @@ struct perf_cpu_map;
 struct perf_pmu;
 struct who_event;
 struct who_snapshot;
-struct who_view;
 
 enum who_failure {
 	WHO_FAILURE__BUSY,	/* EBUSY */
@@ -37,7 +36,7 @@ struct who_refused {
 };
 
 /**
- * struct who_starved - a subject that is open, and got no time on one CPU
+ * struct who_starved - a subject that is open, and was kept off the PMU of one CPU
  * @leader: the leader of its group, whoever holds it; NULL if the kernel gives no IDs
  * @cpu: where it was turned away
  * @turned_away_by: why, in bits of enum who_away
@@ -49,6 +48,9 @@ struct who_refused {
  * @running: if it is not for a task, the threads that are on @cpu now; or NULL
  * @watchdog_counters: if the NMI watchdog is on and is not in the snapshot, the
  *	counters that it may use; else 0
+ * @own: for the rules on sharing: the leaders of all the groups that its command has
+ *	there, in the order of the command line
+ * @nr_own: how many
  */
 struct who_starved {
 	const struct who_event *leader;
@@ -61,12 +63,14 @@ struct who_starved {
 	struct intlist *cgroups;
 	struct intlist *running;
 	u64 watchdog_counters;
+	const struct who_event **own;
+	size_t nr_own;
 };
 
 struct intlist *who__cgroups_above(const char *name);
 struct intlist *who__cgroups_of_task(pid_t tid);
 struct intlist *who__find_running(const struct who_snapshot *snapshot);
 struct intlist *who__running_on(struct intlist *running, int cpu, u64 cgroup_id);
-u64 who__unseen_watchdog_counters(struct who_view *view, const struct perf_pmu *pmu);
+u64 who__watchdog_counters(const struct perf_pmu *pmu);
 
 #endif /* __PERF_WHO_SUBJECT_H */

@@ -64,7 +64,7 @@ static unsigned int row_flags(const struct who_row *row)
 	return event->leader->info.pinned << FLAG_PINNED |
 	       event->leader->info.exclusive << FLAG_EXCLUSIVE |
 	       event->info.inherit << FLAG_INHERIT |
-	       event->info.sampling << FLAG_SAMPLING |
+	       !!event->info.sample_period << FLAG_SAMPLING |
 	       !strcmp(event->info.exclusive_class ?: "", "lbr") << FLAG_LBR |
 	       event->info.exclude_guest << FLAG_HOST_ONLY |
 	       row->throttled << FLAG_THROTTLED |

@@ -10,19 +10,15 @@
 #include <linux/string.h>
 #include <perf/cpumap.h>
 
-#include "cpumap.h"
-#include "evsel.h"
 #include "intlist.h"
 #include "proc-text.h"
 #include "rows.h"
 #include "strbuf.h"
-#include "strlist.h"
 #include "who.h"
 
-/* The dialogs of perf top take four of the 80 columns. */
-#define LINE_WIDTH	76
 #define CONTINUATION	"\n      "
 #define MAX_HOLDERS	10
+#define MAX_NAMED	100
 #define MAX_EVENT_NAMES	3
 #define MAX_RANGES	8
 #define MAX_CGROUP_LEN	56
@@ -55,7 +51,7 @@ static void add_process(struct strbuf *sb, const struct who_view *view, pid_t pi
 		strbuf_addf(sb, "PID %d  (this command)", pid);
 	} else {
 		strbuf_addf(sb, "PID %d  ", pid);
-		command = proc__command(view->walk.proc_fd, pid, LINE_WIDTH - sb->len);
+		command = proc__command(view->walk.proc_fd, pid, WHO_LINE_WIDTH - sb->len);
 		strbuf_addstr(sb,
 			      command ?: (view->walk.error || view->walk.denied ? "?" : "(gone)"));
 	}
@@ -151,6 +147,8 @@ static void add_notes(struct strbuf *sb, const struct who_row *row)
 		strbuf_addf(sb, "  %zu slot%s", row->depth, plural);
 	else if (hold->role == WHO_ROLE__EXCLUSIVE)
 		strbuf_addstr(sb, "  exclusive");
+	else if (hold->role == WHO_ROLE__TURNS && !leader->pinned)
+		strbuf_addf(sb, "  %zu event%s, taking turns", row->depth, plural);
 	else if (hold->role == WHO_ROLE__QUEUED)
 		strbuf_addf(sb, "  %zu event%s, also in the queue", row->depth, plural);
 	else if (hold->role == WHO_ROLE__COUNTER && !leader->pinned)
@@ -178,7 +176,7 @@ static const char *find_break(const char *line, size_t width)
 static void add_row(struct strbuf *sb, struct who_rows *rows, const struct who_row *row)
 {
 	struct strbuf line = STRBUF_INIT;
-	size_t width = LINE_WIDTH;
+	size_t width = WHO_LINE_WIDTH;
 	const char *rest, *end;
 
 	strbuf_addstr(&line, row->possible ? "  possible: " : "  ");
@@ -191,7 +189,7 @@ static void add_row(struct strbuf *sb, struct who_rows *rows, const struct who_r
 	for (rest = line.buf; strlen(rest) > width && (end = find_break(rest, width));) {
 		strbuf_addf(sb, "%.*s" CONTINUATION, (int)(end - rest), rest);
 		rest = skip_spaces(end);
-		width = LINE_WIDTH - strlen(CONTINUATION);
+		width = WHO_LINE_WIDTH - strlen(CONTINUATION);
 	}
 	strbuf_addstr(sb, rest);
 	strbuf_release(&line);
@@ -218,10 +216,26 @@ static void summarize(struct summary *summary, const struct who_view *view,
 		intlist__add(summary->processes, pid);
 }
 
+static void add_named(struct who_finding *finding, const struct who_view *view,
+		      const struct who_row *row)
+{
+	struct who_named named = {
+		.pid = hold__pid(row->holds),
+		.events = row->depth,
+		.pinned = row->holds->event->leader->info.pinned,
+		.possible = row->possible,
+	};
+	char *comm = named.pid > 0 ? proc__comm(view->walk.proc_fd, named.pid) : NULL;
+
+	strlcpy(named.name, comm ?: hold__kernel_user(row->holds) ?: "", sizeof(named.name));
+	who_finding__add_named(finding, &named);
+	free(comm);
+}
+
 /* Add as many holders as fit in @max_len, and a count of the rest. */
 static int add_holders(struct strbuf *sb, const struct who_view *view,
 		       const struct who_selection *culprits, size_t max_len,
-		       struct summary *summary)
+		       struct summary *summary, struct who_finding *finding)
 {
 	size_t shown = 0, left_out = 0;
 	struct who_rows rows;
@@ -232,6 +246,8 @@ static int add_holders(struct strbuf *sb, const struct who_view *view,
 		const size_t len = sb->len;
 
 		summarize(summary, view, &row);
+		if (finding->cause >= WHO_CAUSE__TURNED_AWAY && finding->nr_named < MAX_NAMED)
+			add_named(finding, view, &row);
 		if (!left_out && shown++ < MAX_HOLDERS)
 			add_row(sb, &rows, &row);
 		if (sb->len > max_len)
@@ -250,20 +266,11 @@ const char * __weak arch_who__title(const char *name)
 	return name;
 }
 
-static void add_cpus(struct strbuf *sb, struct perf_cpu_map *cpus)
-{
-	char text[32];
-
-	cpu_map__snprint(cpus, text, sizeof(text));
-	strbuf_addf(sb, " on CPU%s %s%s", perf_cpu_map__nr(cpus) > 1 ? "s" : "", text,
-		    strlen(text) == sizeof(text) - 1 ? ".." : "");
-}
-
 /* End a sentence about a subject that was turned away. */
 static void add_where(struct strbuf *sb, const struct who_case *item)
 {
 	if (item->cpus)
-		add_cpus(sb, item->cpus);
+		who_text__add_cpus(sb, item->cpus);
 	else
 		strbuf_addstr(sb, " while the task ran");
 	strbuf_addch(sb, '.');
@@ -320,6 +327,48 @@ static void add_lack_of_register(struct strbuf *sb, const struct who_case *item)
 			    reg->count);
 }
 
+static void add_turns(struct strbuf *sb, const struct who_case *item)
+{
+	const struct who_resources *pmu = &item->pmu;
+	const int counters = pmu->counters > 0 ? pmu->counters : item->room.counters;
+	struct strbuf text = STRBUF_INIT;
+
+	if (counters) {
+		strbuf_addf(&text, "The %s PMU has %d", pmu->name, counters);
+		if (pmu->fixed_counters > 0)
+			strbuf_addf(&text, " general and %d fixed", pmu->fixed_counters);
+		strbuf_addf(&text, " counter%s%s%s. ", counters > 1 ? "s" : "",
+			    pmu->counters > 0 ? "" : " for such events",
+			    pmu->domain_cpus ? "" : " on each CPU");
+	}
+	strbuf_addf(&text, "%s had to be shared",
+		    !counters ? pmu->name : counters > 1 ? "They" : "It");
+	if (item->cpus)
+		who_text__add_cpus(&text, item->cpus);
+	else
+		strbuf_addstr(&text, " while the task ran");
+	who_text__add_sentence(sb, "%s%s", text.buf, item->diagnosis.culprits.nr ? ", with:" : ".");
+	strbuf_release(&text);
+}
+
+/* One line, which stands without a heading. */
+static void add_own_list(struct strbuf *sb, const struct who_case *item)
+{
+	const struct who_room *room = &item->room;
+
+	strbuf_addf(sb, "%s: %d events shared ", item->pmu.name, room->events);
+	if (room->shortage.cause == WHO_CAUSE__REGISTER)
+		strbuf_addf(sb, "%u register%s", room->shortage.reg.count,
+			    room->shortage.reg.count > 1 ? "s" : "");
+	else if (room->counters && room->counters < room->events)
+		strbuf_addf(sb, "%d counter%s", room->counters, room->counters > 1 ? "s" : "");
+	else
+		strbuf_addstr(sb, "the PMU");
+	strbuf_addstr(sb, " and ran ");
+	who_text__add_share(sb, &item->share);
+	strbuf_addf(sb, room->fit ? "; only %d fit%s." : ".", room->fit, room->fit > 1 ? "" : "s");
+}
+
 static void add_cause(struct strbuf *sb, const struct who_case *item, const struct summary *summary)
 {
 	const enum who_cause cause = item->diagnosis.shortage.cause;
@@ -374,6 +423,13 @@ static void add_cause(struct strbuf *sb, const struct who_case *item, const stru
 	case WHO_CAUSE__NO_AUX_BUFFER:
 		strbuf_addf(sb, "%s traces into an AUX buffer, and does not run without one.", pmu);
 		break;
+	case WHO_CAUSE__TAKES_TURNS:
+		add_turns(sb, item);
+		break;
+	case WHO_CAUSE__OWN_LIST:
+		add_own_list(sb, item);
+		break;
+	case WHO_CAUSE__THROTTLED ... WHO_CAUSE__LAST:
 	case WHO_CAUSE__BUSY:
 	case WHO_CAUSE__NONE:
 	default:
@@ -382,7 +438,7 @@ static void add_cause(struct strbuf *sb, const struct who_case *item, const stru
 }
 
 /* The remedies that stop nobody come first. */
-static void add_remedies(struct strbuf *sb, const struct who_diagnosis *diagnosis,
+static void add_remedies(struct strbuf *sb, const struct who_case *item,
 			 const struct summary *summary)
 {
 	static const struct {
@@ -397,7 +453,10 @@ static void add_remedies(struct strbuf *sb, const struct who_diagnosis *diagnosi
 		[WHO_REMEDY__NOT_PINNED]	= { "Put it first, or drop its D modifier." },
 		[WHO_REMEDY__RECORD]		= { "To trace with it, use perf record." },
 	};
+	const struct who_diagnosis *diagnosis = &item->diagnosis;
 	const unsigned int processes = intlist__nr_entries(summary->processes);
+	/* An estimate is no reason to stop anybody, if there is another way. */
+	const bool enough = who_remedies__describe(item, sb) && item->share.known;
 
 	if (remedies[diagnosis->remedy].sentence)
 		strbuf_addf(sb, "\n%s", remedies[diagnosis->remedy].sentence);
@@ -406,6 +465,8 @@ static void add_remedies(struct strbuf *sb, const struct who_diagnosis *diagnosi
 			      "\nThis command asks for both: drop one of its events." :
 			      "\nThis command uses some itself: give it fewer events.");
 	}
+	if (enough && (processes || summary->kernel))
+		return;
 	if (summary->watchdog || diagnosis->unseen_watchdog)
 		strbuf_addstr(sb, "\nTo stop the watchdog: sysctl kernel.nmi_watchdog=0");
 	if (processes && !diagnosis->undescribed) {
@@ -425,6 +486,7 @@ static bool has_culprits_by_nature(const struct who_diagnosis *diagnosis)
 {
 	return diagnosis->shortage.cause != WHO_CAUSE__BEHIND &&
 	       diagnosis->shortage.cause != WHO_CAUSE__NO_AUX_BUFFER &&
+	       diagnosis->shortage.cause != WHO_CAUSE__OWN_LIST &&
 	       diagnosis->remedy != WHO_REMEDY__TRY_AGAIN;
 }
 
@@ -477,62 +539,36 @@ const char *who_blind_spot__text(enum who_blind_spot spot)
 }
 
 /*
- * The holders of the culprits must have been found. The text is shorter than
- * @max_len, does not end in a newline, and is the caller's to free.
+ * Fill in the words and the holders of @finding. Those of the culprits must have been
+ * found. Text and advice are together shorter than @max_len, but for commands.
  */
-char *who_case__describe(const struct who_case *item, const struct who_view *view, size_t max_len)
+void who_case__describe(const struct who_case *item, const struct who_view *view, size_t max_len,
+			struct who_finding *finding)
 {
+	static const struct who_named watchdog = {
+		.pid = WHO_PID__NONE, .name = "watchdog", .events = 1, .pinned = true, .possible = true,
+	};
 	const char *blind_spot = who_blind_spot__text(who_view__blind_spot(view));
 	struct summary summary = { .processes = intlist__new(NULL) };
 	struct strbuf holders = STRBUF_INIT, sb = STRBUF_INIT;
 
-	if (!summary.processes ||
-	    add_holders(&holders, view, &item->diagnosis.culprits, max_len - ADVICE_LEN, &summary))
+	if (!summary.processes || add_holders(&holders, view, &item->diagnosis.culprits,
+					      max_len - ADVICE_LEN, &summary, finding))
 		goto out;
+	if (item->diagnosis.unseen_watchdog)
+		who_finding__add_named(finding, &watchdog);
 
 	add_cause(&sb, item, &summary);
 	if (holders.len)
 		strbuf_add(&sb, holders.buf, holders.len);
 	add_certainty(&sb, item, view, &summary);
-	add_remedies(&sb, &item->diagnosis, &summary);
+	finding->text = strbuf_detach(&sb, NULL);
+
+	add_remedies(&sb, item, &summary);
 	if (blind_spot && has_culprits_by_nature(&item->diagnosis))
 		strbuf_addf(&sb, "\n%s", blind_spot);
+	finding->advice = strbuf_detach(&sb, NULL);
 out:
 	intlist__delete(summary.processes);
 	strbuf_release(&holders);
-	return strbuf_detach(&sb, NULL);
-}
-
-/* Add @heading, the name of each event once, and the text. */
-void who_finding__describe(const struct who_finding *finding, const char *heading,
-			   struct strbuf *sb)
-{
-	struct strlist *seen = strlist__new(NULL, NULL);
-	const char *separator = ":";
-	struct int_node *node;
-	size_t line;
-
-	if (sb->len)
-		strbuf_addch(sb, '\n');
-	line = sb->len;
-	strbuf_addstr(sb, heading);
-	if (finding->cpus)
-		add_cpus(sb, finding->cpus);
-
-	intlist__for_each_entry(node, finding->evsels) {
-		const char *name = evsel__name(node->priv);
-
-		if (!seen || strlist__add(seen, name))
-			continue;
-		strbuf_addstr(sb, separator);
-		/* With a space before the name and a comma after it. */
-		if (*separator == ',' && sb->len - line + strlen(name) + 2 > LINE_WIDTH) {
-			strbuf_addstr(sb, "\n ");
-			line = sb->len - 1;
-		}
-		strbuf_addf(sb, " %s", name);
-		separator = ",";
-	}
-	strbuf_addf(sb, "\n%s\n", finding->text);
-	strlist__delete(seen);
 }

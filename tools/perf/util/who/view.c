@@ -269,16 +269,15 @@ static void walk_proc(struct who_view *view, struct intlist *first)
 		fd_walk__run(&view->walk, first);
 }
 
-/* Fill the snapshot from the listing at path @listing, or failing that from /proc. */
-void who_view__collect(struct who_view *view, const char *listing)
+/*
+ * Fill the snapshot from the listing at path @listing, or failing that from /proc. It
+ * gets at least the events of @query, or all if that is NULL.
+ */
+void who_view__collect(struct who_view *view, const char *listing, const struct who_query *query)
 {
-	FILE *file = fopen(listing, "re");
 	struct who_event *event;
 
-	view->listing_error = file ? -who_snapshot__read_listing(&view->snapshot, file) : errno;
-	if (file)
-		fclose(file);
-
+	view->listing_error = -who_query__run(query, listing, &view->snapshot);
 	if (!view->snapshot.listed) {
 		walk_proc(view, NULL);
 		if (who_snapshot__link(&view->snapshot))
@@ -411,8 +410,9 @@ static void ask_opener(struct who_view *view, const struct who_event *event)
 		const int error = view->walk.error;
 
 		view->pending++;
-		if (info->opener > 0 && !read_fdinfo(view, &where, &now) &&
-		    now.detail == WHO_DETAIL__FULL && now.id == info->id)
+		if (info->opener > 0 &&
+		    (info->opener_holds || (!read_fdinfo(view, &where, &now) &&
+					    now.detail == WHO_DETAIL__FULL && now.id == info->id)))
 			found_reference(view, &where, info);
 		/* The descriptor may be some other file by now, which need not parse. */
 		view->walk.error = error;

@@ -3,6 +3,7 @@
 #define __PERF_WHO_VIEW_H
 
 #include "fd-walk.h"
+#include "query.h"
 #include "snapshot.h"
 
 struct who_selection;
@@ -66,7 +67,7 @@ struct who_view {
 int who_view__init(struct who_view *view, const char *proc_root);
 void who_view__exit(struct who_view *view);
 int who_view__read_own(struct who_view *view, int fd, struct who_info *info);
-void who_view__collect(struct who_view *view, const char *listing);
+void who_view__collect(struct who_view *view, const char *listing, const struct who_query *query);
 void who_view__collect_bare_mappings(struct who_view *view);
 void who_view__find_holders(struct who_view *view, const struct who_selection *selection);
 const struct who_holder *who_view__holders(const struct who_view *view,

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Why an event was refused or never ran, and who is in its way.
+ * Why an event was refused or missed time, and who is in its way.
  *
  * perf reports what the kernel did, and does not guess. The files here form a
  * pipeline, in which only the last step makes English:
@@ -8,9 +8,12 @@
  *   info, view, snapshot   the events of the machine, and their holders
  *   resources              what a PMU has: counters, slots, CPUs
  *   subject                what failed: an evsel, or any live event
- *   refused, starved       the rules, which turn those three into a diagnosis
- *   refusals, losses       find the evsels that failed, and apply the rules
- *   report, text           merge the diagnoses, and put them into words
+ *   refused, starved,      the rules, which turn those three into a diagnosis
+ *   shared
+ *   refusals, losses,      find the evsels that failed, and apply the rules
+ *   shares, endings
+ *   monitor                notices during a run that it is time for that
+ *   report, text, advice   merge the diagnoses, and put them into words
  *
  * This is the only header that the rest of perf includes.
  */
@@ -19,16 +22,24 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <sys/types.h>
+#include <linux/types.h>
 
 struct evlist;
 struct evsel;
+struct fdarray;
 struct intlist;
+struct mmap;
+struct option;
 struct perf_cpu_map;
 struct perf_pmu;
 struct perf_stat_config;
+struct rusage;
 struct strlist;
 struct target;
+struct who_monitor;
 struct who_report;
+struct who_resources;
 
 /**
  * who__is_blocked() - whether an evsel was refused because of other events
@@ -58,10 +69,89 @@ void who__open_strerror(struct evsel *evsel, struct target *target, int err, cha
 int who__open_evlist(struct evlist *evlist, char *msg, size_t size);
 
 /**
- * who__warn_starved() - tell the user about sampling events that were kept from running
- * @evlist: open events
+ * who_command__save() - keep the command line, so that an edited one can be suggested
+ * @argc: of main()
+ * @argv: of main()
  */
-void who__warn_starved(struct evlist *evlist);
+void who_command__save(int argc, const char **argv);
+
+/**
+ * who_command__set_options() - say how the running builtin reads its part of that
+ * @argc: of the builtin, before its options are parsed
+ * @argv: likewise
+ * @options: they must last as long as it runs
+ */
+void who_command__set_options(int argc, const char **argv, const struct option *options);
+
+/**
+ * who_command__note_events() - note where the user typed some events
+ * @evlist: they are its last
+ * @nr_before: how many others it has
+ * @list: the argument of -e
+ */
+void who_command__note_events(struct evlist *evlist, int nr_before, const char *list);
+
+/**
+ * who_monitor__for_samples() - start to watch sampling events for lost time
+ * @evlist: configured, and about to be opened
+ *
+ * A monitor sleeps until the kernel announces a loss, and warns with ui__warning().
+ * Each function that takes one also takes NULL.
+ *
+ * Return: NULL with -q, or without memory.
+ */
+struct who_monitor *who_monitor__for_samples(struct evlist *evlist);
+
+/**
+ * who_monitor__poll() - fdarray__poll(), which watches the events meanwhile
+ * @monitor: the monitor
+ * @fds: what to wait for
+ * @timeout: in milliseconds, or -1
+ */
+int who_monitor__poll(struct who_monitor *monitor, struct fdarray *fds, int timeout);
+
+/**
+ * who_monitor__wait4() - wait4() for the workload, which watches the events meanwhile
+ * @monitor: the monitor
+ * @pid: the workload. SIGCHLD must have a handler.
+ * @status: for its exit status
+ * @usage: for its use of resources
+ */
+void who_monitor__wait4(struct who_monitor *monitor, pid_t pid, int *status, struct rusage *usage);
+
+/**
+ * who_monitor__scan() - look for throttling in records that are about to be consumed
+ * @monitor: the monitor
+ * @map: one of the ring buffers of its evlist. Any thread may call this.
+ */
+void who_monitor__scan(struct who_monitor *monitor, struct mmap *map);
+
+/**
+ * who_monitor__interval() - warn now if time has been lost, as a part of the run ends
+ * @monitor: the monitor
+ * @again: also about what has been said before, since the screen has been cleared
+ * @no_samples: that part had none, so the events may be read even if nothing was announced
+ */
+void who_monitor__interval(struct who_monitor *monitor, bool again, bool no_samples);
+
+/**
+ * who_monitor__finish() - warn about what has not been said yet
+ * @monitor: its events must still be open
+ */
+void who_monitor__finish(struct who_monitor *monitor);
+
+/**
+ * who_monitor__delete() - free a monitor
+ * @monitor: the monitor
+ */
+void who_monitor__delete(struct who_monitor *monitor);
+
+/**
+ * who_stat__start() - start to watch one run of 'perf stat'
+ * @config: gets the monitor
+ * @evlist: about to be opened
+ */
+void who_stat__start(struct perf_stat_config *config, struct evlist *evlist);
 
 /**
  * who_stat__explain_refusals() - note why events of 'perf stat' failed to open
@@ -73,18 +163,22 @@ void who__warn_starved(struct evlist *evlist);
 struct evsel *who_stat__explain_refusals(struct perf_stat_config *config, struct evlist *evlist);
 
 /**
- * who_stat__explain_zero_counts() - note why events of 'perf stat' never ran
- * @config: has the report
- * @evlist: read for the last time, and still open
+ * who_stat__explain_counts() - note why events of 'perf stat' have missed time
+ * @config: has the monitor
+ * @evlist: just read, not yet processed, and still open
+ * @last: the run has ended; otherwise an interval has
  */
-void who_stat__explain_zero_counts(struct perf_stat_config *config, struct evlist *evlist);
+void who_stat__explain_counts(struct perf_stat_config *config, struct evlist *evlist, bool last);
 
 /**
- * who_stat__print_reason() - add the key "reason" to a JSON object, if there is one
- * @config: has the report and the output
+ * who_stat__print_reason() - add the diagnosis to a JSON object, if there is one
+ * @config: has the findings and the output
  * @evsel: the event of the object
+ * @run: its running time
+ * @ena: its enabled time
  */
-void who_stat__print_reason(const struct perf_stat_config *config, const struct evsel *evsel);
+void who_stat__print_reason(const struct perf_stat_config *config, const struct evsel *evsel,
+			    u64 run, u64 ena);
 
 /**
  * who_stat__wants_watchdog_hint() - whether nothing better is known about a missing count
@@ -93,10 +187,11 @@ void who_stat__print_reason(const struct perf_stat_config *config, const struct 
 bool who_stat__wants_watchdog_hint(const struct perf_stat_config *config);
 
 /**
- * who_stat__print_report() - print what no JSON object has carried, and drop the report
- * @config: has the report and the output
+ * who_stat__print_report() - print what no JSON object has carried, after the counts
+ * @config: has the findings and the output
+ * @last: a run has ended, and not an interval. Nothing is kept.
  */
-void who_stat__print_report(struct perf_stat_config *config);
+void who_stat__print_report(struct perf_stat_config *config, bool last);
 
 /**
  * struct who_filter - which events 'perf who' shows
@@ -136,5 +231,13 @@ const char *arch_who__exclusive_class(const struct perf_pmu *pmu);
  * @name: what fdinfo calls it
  */
 const char *arch_who__title(const char *name);
+
+/**
+ * arch_who__stand_in() - an event of another PMU to sample with, if this one is taken
+ * @pmu: the one that is taken
+ *
+ * Return: its name, or NULL.
+ */
+const char *arch_who__stand_in(const struct who_resources *pmu);
 
 #endif /* __PERF_WHO_H */

@@ -155,7 +155,7 @@ static inline int pin_to_cpu(int cpu)
 	return sched_setaffinity(0, sizeof(set), &set);
 }
 
-static inline int64_t now_ns(clockid_t clock)
+static inline int64_t clock_ns(clockid_t clock)
 {
 	struct timespec now;
 
@@ -165,7 +165,7 @@ static inline int64_t now_ns(clockid_t clock)
 
 static inline int64_t cpu_time_ms(void)
 {
-	return now_ns(CLOCK_THREAD_CPUTIME_ID) / 1000000;
+	return clock_ns(CLOCK_THREAD_CPUTIME_ID) / 1000000;
 }
 
 static inline void burn_cpu(int ms)

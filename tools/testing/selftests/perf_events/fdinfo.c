@@ -453,12 +453,12 @@ TEST(bpf_program)
 
 TEST(create_time)
 {
-	const int64_t before = now_ns(CLOCK_BOOTTIME);
+	const int64_t before = clock_ns(CLOCK_BOOTTIME);
 	const int64_t created = number_of(open_event(software_event(), 0, -1), "create_time");
 
 	/* The kernel takes it from the last tick. */
 	EXPECT_LT(before - 1000000000, created);
-	EXPECT_GE(now_ns(CLOCK_BOOTTIME), created);
+	EXPECT_GE(clock_ns(CLOCK_BOOTTIME), created);
 }
 
 /* Nothing reads this event, or changes its state. */

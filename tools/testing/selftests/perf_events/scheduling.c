@@ -131,7 +131,7 @@ TEST_F(pmu, last_loss)
 	ASSERT_LE(0, file.fd);
 	fill_counters(self->attr);
 	usleep(LONG_MS * 1000);
-	start = now_ns(CLOCK_MONOTONIC);
+	start = clock_ns(CLOCK_MONOTONIC);
 	EXPECT_GT(start, read_last_loss(file.fd));
 	EXPECT_EQ(0, poll(&file, 1, 0));
 
@@ -139,7 +139,7 @@ TEST_F(pmu, last_loss)
 	EXPECT_EQ(1, poll(&file, 1, 10000));
 	loss = read_last_loss(file.fd);
 	EXPECT_LE(start, loss);
-	EXPECT_GE(now_ns(CLOCK_MONOTONIC), loss);
+	EXPECT_GE(clock_ns(CLOCK_MONOTONIC), loss);
 
 	/* The event goes on losing, which is no news. */
 	EXPECT_EQ(0, poll(&file, 1, LONG_MS));

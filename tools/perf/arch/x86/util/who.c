@@ -5,6 +5,7 @@
 
 #include "util/pmu.h"
 #include "util/pmus.h"
+#include "util/who/resources.h"
 #include "util/who/who.h"
 
 const char *arch_who__exclusive_class(const struct perf_pmu *pmu)
@@ -14,6 +15,11 @@ const char *arch_who__exclusive_class(const struct perf_pmu *pmu)
 	if (!strcmp(pmu->name, "intel_pt"))
 		return "pt";
 	return strcmp(pmu->name, "intel_bts") ? NULL : "bts";
+}
+
+const char *arch_who__stand_in(const struct who_resources *pmu)
+{
+	return strcmp(pmu->name, "ibs_op") ? NULL : "cycles";
 }
 
 const char *arch_who__title(const char *name)

@@ -64,6 +64,23 @@ fail()
 has() { grep -qE -e "$1" <<<"$out" || fail "no match for: $1"; }
 lacks() { ! grep -qE -e "$1" <<<"$out" || fail "unexpected match for: $1"; }
 
+# With the lines of its sentences joined.
+says() { tr '\n' ' ' <<<"$out" | grep -qE -e "$1" || fail "no match for: $1"; }
+
+once() { [ "$(grep -cE -e "$1" <<<"$out")" = 1 ] || fail "not exactly once: $1"; }
+
+# suggested [PATTERN]: the first command to try, or the first that matches.
+suggested() { sed -n 's/^Try: //p' <<<"$out" | grep -m1 -E -e "${1:-.}"; }
+
+# run_suggested [PATTERN [PREFIX]...]
+run_suggested()
+{
+	local command
+
+	command=$(suggested "$1") || { fail "no suggestion with: $1"; return 1; }
+	run "${@:2}" sh -c "$command"
+}
+
 has_pmu() { [ -e "/sys/bus/event_source/devices/$1" ]; }
 
 # Whether fdinfo says enough to name holders exactly.
