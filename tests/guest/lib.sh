@@ -99,5 +99,6 @@ perf_test()
 			sub(/^[^ ]* /, "")
 			print result " perf test: " $0 who
 		} END { if (!NR) print "not ok perf test: no suite matches" }'
+	sed -n 's/.*refusals explained.*/# &/p' /tmp/perf-test.log
 	! grep -q 'FAILED!' /tmp/perf-test.log || tail -n 40 /tmp/perf-test.log | sed 's/^/# /'
 }

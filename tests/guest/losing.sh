@@ -82,14 +82,16 @@ user_beside_root()
 	lacks '\([0-9.]+%\)|not counted'
 }
 
-# Each CPU would count one for each read() that another makes of its events.
+# A read() of a running event interrupts its CPU.
 no_interrupts()
 {
-	local calls="awk '/CAL:/ { print \$3 }' /proc/interrupts" events
+	local events
 
 	for events in -ecycles -dd; do
-		run taskset -c 0 perf stat -a -o /dev/null "$events" -- sh -c "$calls; sleep 1.5; $calls"
-		[ "$(uniq <<<"$out" | wc -l)" = 1 ] || fail "CPU 1 was interrupted"
+		run strace -y -e trace=read,wait4 perf stat -a -o /dev/null "$events" sleep 1.5
+		has '^read.*perf_event]'
+		out=$(sed '/^wait4/q' <<<"$out")
+		lacks 'perf_event]'
 	done
 	run strace -e trace=%file perf stat -a -e cycles sleep 1.2
 	lacks 'debug/perf_events|fdinfo|"[0-9]+/(fd|task)'

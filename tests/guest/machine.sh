@@ -39,6 +39,34 @@ seccomp()
 	has 'No permission'
 	run without-perf-events grep Seccomp: /proc/self/status
 	has '2$'
+
+	run without-perf-events perf stat true
+	has '^A seccomp filter refuses perf_event_open\(\)'
+	lacks 'Try|Consider adjusting'
+	run "${as_user[@]}" without-perf-events perf record -o /dev/null true
+	has '^A seccomp filter refuses'
+	lacks 'Try|CAP_PERFMON'
+}
+
+no_pmu()
+{
+	run perf stat -e cycles,instructions,faults true
+	has '^Not counted: cycles, instructions$'
+	has '^This machine has no CPU PMU .* It is a virtual$'
+	run perf stat true
+	lacks 'Not counted'
+
+	run perf record -e cycles:pp -B -N -o /tmp/clock.data true
+	has 'Sampling with a clock instead'
+	run perf evlist -i /tmp/clock.data
+	has '^task-clock'
+}
+
+no_fetch_sampling()
+{
+	run perf record -e ibs_fetch// -o /dev/null true
+	has '^This CPU has no IBS fetch sampling'
+	perf record -e ibs_op// -B -N -o /dev/null true
 }
 
 check_each "$@"

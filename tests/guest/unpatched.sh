@@ -59,7 +59,8 @@ ibs_needs_all_tasks()
 {
 	run perf record -e cycles:pp -o /dev/null true
 	has 'cannot use IBS on one task'
-	has '^Try: perf record -a -e cycles:pp$'
+	has 'with -a\.$'
+	lacks '^Try'
 	perf record -a -e cycles:pp -o /dev/null true
 
 	run perf record -e cycles:pp --call-graph lbr -o /dev/null true

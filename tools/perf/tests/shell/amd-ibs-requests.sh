@@ -26,59 +26,39 @@ samples()
 	shift
 	run "$@" -o "$data" -B -N -- "${workload[@]}"
 	[ "$status" = 0 ] || { fail "$*"; return; }
-	[ "$(grep -c 'filtered by privilege in software' <<<"$out")" -le 1 ] ||
-		fail "the note is repeated"
+	lacks 'swfilt'
 	out=$(perf script -i "$data" -G -F ip | awk '{ print length($1) == 16 ? "K" : "U" }' |
 	      sort -u | tr -d '\n')
 	[ "$out" = "$levels" ] || fail "$*: expected samples in $levels"
 }
 
-# The suggestions that have been run, since many refusals share one.
-declare -A tried
-
-run_suggestion()
-{
-	local words suggestion
-
-	suggestion=$(sed -n 's/^Try: //p' <<<"$out" | head -n1)
-	[ -n "$suggestion" ] || { fail "no suggestion"; return; }
-	[ -z "${tried[$suggestion]}" ] || return
-	tried[$suggestion]=1
-
-	read -ra words <<<"$suggestion"
-	if [ "${words[0]}" = sudo ] && ! sudo -n true 2>/dev/null; then
-		echo "Not run, for want of sudo: $suggestion"
-		return
-	fi
-	run "${words[@]}" -o "$workdir/suggested" -B -N -- true
-	rm -f "$workdir/suggested"
-	[ "$status" = 0 ] || fail "$suggestion"
-	lacks 'Failure'
-}
-
-# refused 'PERF-ARGUMENTS' PATTERN...: each cause is named, and the suggestion works.
-refused()
+# explained 'PERF-ARGUMENTS' PATTERN...: each cause is named.
+explained()
 {
 	local words pattern
 
 	read -ra words <<<"$1"
 	shift
-	run perf "${words[@]}" -o "$data" -- true
+	[ "${words[0]}" = stat ] || words+=(-B -N)
+	run perf "${words[@]}" -o "$data" true
 	for pattern; do
-		has "$pattern"
+		says "$pattern"
 	done
 	lacks "dmesg|enable system wide|\(null\)"
-	run_suggestion
 }
 
-# rejected 'PERF-ARGUMENTS' PATTERN: it fails before there is an event to suggest a change to.
+# refused 'PERF-ARGUMENTS' PATTERN...: and the command that perf suggests works.
+refused()
+{
+	explained "$@"
+	suggestion_works
+}
+
+# rejected 'PERF-ARGUMENTS' PATTERN...: and perf cannot mend the command.
 rejected()
 {
-	local words
-
-	read -ra words <<<"$1"
-	run perf "${words[@]}" -o "$data" -- true
-	has "$2"
+	explained "$@"
+	lacks '^Try: '
 	[ "$status" != 0 ] || fail "perf $1 succeeded"
 }
 
@@ -114,7 +94,7 @@ default_event_is_unchanged()
 
 refusals()
 {
-	refused 'record -e cycles:ppp' "'cycles:ppp'" 'cycles:ppp means IBS' 'levels 1 and 2'
+	refused 'record -e cycles:ppp' "'cycles:ppp'" 'means IBS' 'levels 1 and 2'
 	refused 'record -e instructions:pp' 'Only cycles, r076'
 	refused 'record -e ibs_op//G' 'Drop the G, H and I'
 	refused 'record -e cycles:ppI' 'Drop the G, H and I'
@@ -124,7 +104,9 @@ refusals()
 	refused 'record -b -e cycles:pp' 'no branch stack'
 	refused 'record --call-graph lbr -e ibs_op//' 'no branch stack'
 	refused 'record -e cycles:pppH -b' 'levels 1 and 2' 'Drop the G, H' 'no branch stack'
-	refused 'stat -e ibs_op//' 'only samples'
+	rejected 'stat -e ibs_op//' 'only samples.* perf record'
+	rejected 'kvm --guest record -e ibs_op//' 'host from guest'
+	explained 'kvm --guest record -e cycles:pp' 'host from guest'
 	refused 'stat -e task-clock,cycles:pp' 'only samples'
 	rejected 'mem -t load record' 'loads and stores together'
 }
@@ -132,7 +114,7 @@ refusals()
 groups()
 {
 	refused 'record -e {ibs_op//,ibs_op/cnt_ctl=1/}' 'software events only'
-	refused 'record -e {cycles:pp,instructions}' 'software events only'
+	refused 'record -e {cycles:pp,instructions}' 'into its group'
 	refused 'record -e {instructions,cycles:pp}' 'software events only'
 }
 
@@ -157,7 +139,7 @@ terms()
 
 	if has_term ldlat; then
 		refused 'record -e ibs_op/ldlat=30/' 'from 128 to 2048'
-		refused 'mem record --ldlat 3000' 'from 128 to 2048' 'ldlat=2048'
+		rejected 'mem record --ldlat 3000' 'from 128 to 2048'
 	else
 		rejected 'record -e ibs_op/ldlat=128/' 'needs Zen 5'
 		rejected 'mem record --ldlat 128' 'needs Zen 5'
@@ -168,14 +150,23 @@ terms()
 		rejected 'record -e ibs_op/l3missonly=1/' 'needs Zen 4'
 		refused 'record -e ibs_op/config=0x10000/' 'needs Zen 4'
 	fi
-	grep -qs '[1-9]' "$pmus/cpu/caps/branches" || refused 'record -b' 'no branch stack.* LBR'
+	grep -qs '[1-9]' "$pmus/cpu/caps/branches" || refused 'record -b' 'no branch stack'
 }
 
 permissions()
 {
 	refused 'record -a -e ibs_op//' "'ibs_op//'" 'whole CPUs'
+	explained 'record -a -e cycles:pp' "Try: sudo perf record -a -e cycles:pp -B"
+	once 'Failure to open event'
 	refused 'record -e ibs_op//k' 'CAP_PERFMON'
-	refused 'c2c record' 'Physical addresses'
+	run perf c2c record -o "$data" -- -B -N "${workload[@]}"
+	says 'without physical addresses'
+	has '\([0-9]+ samples\)|wrote'
+}
+
+needs_kernel()
+{
+	explained 'record -e ibs_op//' 'cannot leave out the kernel' 'paranoid at 1' 'Try: sudo'
 }
 
 without_ibs()
@@ -187,7 +178,7 @@ without_ibs()
 	rejected 'c2c record' 'has no IBS'
 }
 
-grep -q AuthenticAMD /proc/cpuinfo && has_pmu cpu || exit 2
+grep -qE 'AuthenticAMD|HygonGenuine' /proc/cpuinfo && has_pmu cpu || exit 2
 is_root || is_restricted || exit 2
 
 if ! has_pmu ibs_op; then
@@ -198,9 +189,13 @@ fi
 # Without swfilt, an ordinary user cannot use IBS at all.
 if is_root || has_term swfilt; then
 	run perf record -e ibs_op// -o "$data" true
-	grep -q 'Linux 6.2' <<<"$out" || run_cases ordinary_requests groups
+	only_cpus=$(grep 'Linux 6.2' <<<"$out") || run_cases ordinary_requests groups
 fi
 ! has_term swfilt || run_cases one_level default_event_is_unchanged
-run_cases refusals nothing_is_dropped terms
-! is_restricted || run_cases permissions
+if ! is_root && ! has_term swfilt; then
+	run_cases needs_kernel
+elif [ -z "$only_cpus" ]; then
+	run_cases refusals nothing_is_dropped terms
+	! is_restricted || run_cases permissions
+fi
 finish

@@ -27,7 +27,7 @@ has_all_its_time() { lacks '\([0-9.]+%\)|not counted|of the time|No samples'; }
 # visit DELAY SECONDS EVENTS: in the background as $visitor, hold EVENTS on CPU 0 for a while.
 visit()
 {
-	(sleep "$1"; exec perf stat -C 0 -e "$3" -o /dev/null sleep "$2") &
+	(sleep "$1"; exec perf stat -C 0 -e "$3" -o /dev/null sleep "$2" 2>/dev/null) &
 	visitor=$!
 	started+=("$visitor")
 }
@@ -172,6 +172,7 @@ came_and_went()
 came_afterwards()
 {
 	hold stat -C 0 -e "$(repeat 32 "${event}D")"
+	disown "$holder"
 	# shellcheck disable=SC2016 # for the inner shell
 	run perf stat -C 0 -e "${event}D" -- sh -c '
 		kill -9 $0; sleep 0.1

@@ -40,8 +40,11 @@ struct word {
 
 struct who_command {
 	bool spoilt;
+	bool as_root;
 	/* Options that go after the name of the builtin, quoted. */
 	struct strbuf added;
+	const struct option *added_options[8];
+	size_t nr_added;
 	/* The events that perf chose, if they have to be named. */
 	struct who_spelling defaults;
 	struct word words[];
@@ -63,20 +66,34 @@ void who_command__set_options(int argc, const char **argv, const struct option *
 	typed.options = options;
 }
 
+/* The word that @list is the end of, or 0. A builtin that runs another may pass it copies. */
+static int find_word(const char *list, int *list_at)
+{
+	int copy_of = 0, copies = 0;
+
+	for (int word = 1; word < typed.nr; word++) {
+		const uintptr_t offset = (uintptr_t)list - (uintptr_t)typed.words[word];
+
+		*list_at = offset;
+		if (offset < strlen(typed.words[word]))
+			return word;
+		if (!strcmp(list, typed.words[word]) && !copies++)
+			copy_of = word;
+	}
+	*list_at = 0;
+	return copies == 1 ? copy_of : 0;
+}
+
 void who_command__note_events(struct evlist *evlist, int nr_before, const char *list)
 {
 	struct evsel *evsel = evlist__last(evlist);
-	int word = typed.nr - 1;
-
-	/* A builtin that runs another may pass it copies of the words. */
-	while (word > 0 && (uintptr_t)list - (uintptr_t)typed.words[word] >=
-			   strlen(typed.words[word]))
-		word--;
+	int list_at;
+	const int word = find_word(list, &list_at);
 
 	for (int i = evlist__nr_entries(evlist); i > nr_before; i--, evsel = evsel__prev(evsel)) {
 		evsel->typed.by_user = true;
-		evsel->typed.word = max(word, 0);
-		evsel->typed.list_at = word > 0 ? list - typed.words[word] : 0;
+		evsel->typed.word = word;
+		evsel->typed.list_at = list_at;
 	}
 }
 
@@ -105,6 +122,12 @@ void who_command__spoil(struct who_command *command)
 {
 	if (command)
 		command->spoilt = true;
+}
+
+void who_command__as_root(struct who_command *command)
+{
+	if (command)
+		command->as_root = true;
 }
 
 static void insist(struct who_command *command, bool success)
@@ -153,6 +176,8 @@ char *who_command__finish(struct who_command *command)
 
 	if (!command)
 		return NULL;
+	if (command->as_root)
+		strbuf_addstr(&sb, " sudo");
 	for (int i = 0; i < typed.nr; i++) {
 		struct word *word = &command->words[i];
 
@@ -268,6 +293,7 @@ void who_command__drop_modifiers(struct who_command *command, const struct evsel
 		who_modifiers__drop(spelling->events[event->group].group_modifiers, letters);
 }
 
+/* With a NULL @name, whether it has any. */
 bool who_command__has_term(struct who_command *command, const struct evsel *evsel,
 			   const char *name)
 {
@@ -441,6 +467,17 @@ void who_command__add_option(struct who_command *command, const char *long_name,
 	if (!option)
 		return;
 	drop_option(command, option);
+	/* Several events can need the same one. */
+	for (size_t i = 0; i < command->nr_added; i++) {
+		if (command->added_options[i] != option)
+			continue;
+		insist(command, !value || strstr(command->added.buf, value));
+		return;
+	}
+	insist(command, command->nr_added < ARRAY_SIZE(command->added_options));
+	if (command->spoilt)
+		return;
+	command->added_options[command->nr_added++] = option;
 	if (option->short_name)
 		strbuf_addf(&command->added, " -%c", option->short_name);
 	else

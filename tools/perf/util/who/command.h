@@ -15,6 +15,7 @@ struct who_command;
 
 struct who_command *who_command__new(void);
 char *who_command__finish(struct who_command *command);
+void who_command__as_root(struct who_command *command);
 void who_command__spoil(struct who_command *command);
 
 void who_command__add_modifiers(struct who_command *command, const struct evsel *evsel,

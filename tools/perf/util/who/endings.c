@@ -7,6 +7,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 #include <api/fs/fs.h>
 #include <internal/xyarray.h>
@@ -14,7 +15,6 @@
 #include <perf/cpumap.h>
 
 #include "cgroup.h"
-#include "counts.h"
 #include "cpumap.h"
 #include "evlist.h"
 #include "evsel.h"
@@ -230,14 +230,13 @@ static void add_removed_cgroups(struct who_report *report, const struct who_run 
 	}
 }
 
-/* A buffer that is too small keeps this from reading the event. */
-static bool is_revoked(const struct who_run *run, const struct evsel *evsel)
+/* Only a module's PMU can go. read() still gives the count, but ioctl() fails. */
+static bool is_revoked(const struct evsel *evsel)
 {
-	char byte;
+	u64 id;
 
-	if (run->source == WHO_SOURCE__COUNTS && evsel->counts->scaled != -1)
-		return false;
-	return read(who_evsel__fd(evsel, 0, 0), &byte, 1) < 0 && errno == ENODEV;
+	return evsel->pmu->type >= PERF_TYPE_MAX && !evsel->pmu->is_core &&
+	       ioctl(who_evsel__fd(evsel, 0, 0), PERF_EVENT_IOC_ID, &id) && errno == ENODEV;
 }
 
 static void add_removed_pmus(struct who_report *report, const struct who_run *run)
@@ -256,7 +255,7 @@ static void add_removed_pmus(struct who_report *report, const struct who_run *ru
 		}
 		pmu = evsel->pmu;
 		finding = NULL;
-		if (is_revoked(run, evsel) &&
+		if (is_revoked(evsel) &&
 		    asprintf(&text, "The %s PMU was removed during the run, and its events with it.",
 			     pmu->name) > 0)
 			finding = who_report__add_text(report, WHO_CAUSE__PMU_REMOVED, evsel, text);

@@ -54,7 +54,6 @@ struct timed_read {
 	void (*read)(struct timed_read *job);
 	FILE *file;
 	size_t len;
-	bool found;
 	char bytes[COMMAND_BYTES];
 };
 
@@ -149,22 +148,27 @@ char *proc__command(int proc_fd, pid_t pid, size_t max_len)
 	return command;
 }
 
-static void find_perf_mapping(struct timed_read *job)
+static void add_up_perf_mappings(struct timed_read *job)
 {
+	unsigned long start, end;
 	char *line = NULL;
 	size_t size = 0;
 
 	/* A file could have the same name, but its path would have a slash. */
-	while (!job->found && getline(&line, &size, job->file) > 0)
-		job->found = strstr(line, " anon_inode:[perf_event]\n") && !strchr(line, '/');
+	while (getline(&line, &size, job->file) > 0) {
+		if (strstr(line, " anon_inode:[perf_event]\n") && !strchr(line, '/') &&
+		    sscanf(line, "%lx-%lx", &start, &end) == 2)
+			job->len += end - start;
+	}
 	free(line);
 }
 
-bool proc__maps_perf_event(int proc_fd, pid_t pid)
+/* How many bytes of ring buffers the process has mapped. */
+size_t proc__perf_mapping_size(int proc_fd, pid_t pid)
 {
-	struct timed_read *job = timed_read(proc_fd, pid, "maps", find_perf_mapping);
-	const bool found = job && job->found;
+	struct timed_read *job = timed_read(proc_fd, pid, "maps", add_up_perf_mappings);
+	const size_t size = job ? job->len : 0;
 
 	timed_read__put(job);
-	return found;
+	return size;
 }

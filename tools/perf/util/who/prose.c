@@ -26,7 +26,8 @@ void who_text__add_sentence(struct strbuf *sb, const char *format, ...)
 	va_end(args);
 
 	for (rest = text; rest && strlen(rest) > WHO_LINE_WIDTH;) {
-		char *space = memrchr(rest, ' ', WHO_LINE_WIDTH + 1) ?: strchr(rest, ' ');
+		char *space = memchr(rest, '\n', WHO_LINE_WIDTH + 1) ?:
+			      memrchr(rest, ' ', WHO_LINE_WIDTH + 1) ?: strchr(rest, ' ');
 
 		if (space)
 			*space++ = '\n';

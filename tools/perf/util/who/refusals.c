@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Make subjects of the evsels that the kernel refused because of other events. */
+/* Explain the evsels that the kernel refused. Other events may be the cause, or they. */
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 #include <internal/xyarray.h>
 #include <perf/cpumap.h>
@@ -10,11 +11,13 @@
 
 #include "../perf-sys.h"
 #include "cgroup.h"
+#include "debug.h"
 #include "evlist.h"
 #include "evsel.h"
 #include "intlist.h"
 #include "pmu.h"
 #include "report.h"
+#include "strbuf.h"
 #include "who.h"
 
 static bool lacks_slot(const struct evsel *evsel)
@@ -180,48 +183,131 @@ static struct who_case *examine(struct who_inquiry *inquiry, struct evsel *evsel
 	return item;
 }
 
-/* Explain the evsels that have failed to open. The others must still be open. */
-void who_report__add_refusals(struct who_report *report, struct evlist *evlist)
+/* One spelling can stand for the events of several PMUs, and need not work on all. */
+static bool is_typed_in_vain(struct evsel *evsel)
 {
-	struct who_inquiry inquiry;
-	struct evsel *evsel;
+	const struct evsel *other;
 
-	if (who_inquiry__init(&inquiry))
+	if (!evsel->typed.by_user)
+		return false;
+	evlist__for_each_entry(evsel->evlist, other) {
+		if (other->supported && other->pmu != evsel->pmu &&
+		    (other->first_wildcard_match ?: other) == (evsel->first_wildcard_match ?: evsel))
+			return false;
+	}
+	return true;
+}
+
+/*
+ * Explain the evsels that have failed to open. The others must still be open. With
+ * @only_typed, those that perf chose get a word only if another event is in their way.
+ */
+void who_report__add_refusals(struct who_report *report, struct evlist *evlist, bool only_typed)
+{
+	struct evsel *evsel, **unwanted = calloc(evlist__nr_entries(evlist), sizeof(*unwanted));
+	struct who_inquiry inquiry;
+	bool any_blocked = false;
+	size_t nr = 0;
+
+	evlist__for_each_entry(evlist, evsel) {
+		any_blocked |= who__is_blocked(evsel);
+		if (unwanted && !evsel->supported && !who__is_blocked(evsel) &&
+		    (!only_typed || is_typed_in_vain(evsel)))
+			unwanted[nr++] = evsel;
+	}
+	who_report__add_verdicts(report, unwanted, nr);
+	free(unwanted);
+
+	if (!any_blocked || who_inquiry__init(&inquiry))
 		return;
 	evlist__for_each_entry(evlist, evsel)
 		ask_about(&inquiry, evsel);
 	evlist__for_each_entry(evlist, evsel) {
-		if (evsel->supported)
-			continue;
-		if (!who__is_blocked(evsel)) {
-			char *text = arch_evsel__explain_open_error(evsel, evsel->open_errno);
-
-			who_report__add_text(report, WHO_CAUSE__NONE, evsel, text);
-		} else if (evsel__leader(evsel) == evsel || !was_busy(evsel__leader(evsel))) {
+		if (who__is_blocked(evsel) &&
+		    (evsel__leader(evsel) == evsel || !was_busy(evsel__leader(evsel))))
 			who_inquiry__file(&inquiry, examine(&inquiry, evsel));
-		}
 	}
 	who_inquiry__close(&inquiry, report, BUFSIZ);
 }
 
 /* Returns whether @msg has been filled in. */
-static bool explain(struct evsel *evsel, int err, char *msg, size_t size)
+static bool explain(struct evsel *evsel, char *msg, size_t size)
 {
-	struct who_report *report = was_busy(evsel) ? who_report__new() : NULL;
-	char *text = report ? NULL : arch_evsel__explain_open_error(evsel, err);
+	struct who_report *report = who_report__new();
 	struct who_inquiry inquiry;
 	bool explained;
+	char *text;
 
-	if (report && !who_inquiry__init(&inquiry)) {
+	if (report && !was_busy(evsel)) {
+		who_report__add_verdicts(report, &evsel, 1);
+	} else if (report && !who_inquiry__init(&inquiry)) {
 		ask_about(&inquiry, evsel);
 		who_inquiry__file(&inquiry, examine(&inquiry, evsel));
 		who_inquiry__close(&inquiry, report, size);
-		text = who_report__reason(report, evsel);
 	}
+	text = who_report__reason(report, evsel);
+	/* Half a command would be worse than none. */
+	if (text && strlen(text) >= size && strstr(text, "\nTry: "))
+		*strstr(text, "\nTry: ") = '\0';
 	explained = text && scnprintf(msg, size, "%s", text);
 	free(text);
 	who_report__delete(report);
 	return explained;
+}
+
+/* Without the modifiers that evsel__fallback() has added in vain. */
+static void add_failure(struct strbuf *sb, struct evsel *evsel)
+{
+	const char *name = evsel__name(evsel);
+	int len = strlen(name) - evsel->fallenback_eacces - evsel->fallenback_eopnotsupp;
+
+	len -= len > 0 && name[len - 1] == ':';
+	strbuf_addf(sb, "Failure to open event '%.*s' on PMU '%s' which will be removed.\n", len,
+		    name, evsel__pmu_name(evsel));
+}
+
+static void warn_finding(const struct who_finding *finding, const struct who_report *report)
+{
+	struct strbuf sb = STRBUF_INIT;
+	struct int_node *node;
+
+	intlist__for_each_entry(node, finding->evsels) {
+		if (!sb.len || !evsel__is_dummy_event(node->priv))
+			add_failure(&sb, node->priv);
+	}
+	ui__error("%s%s%s\n", sb.buf, finding->text,
+		  !finding->advice || who_finding__has_later_command(finding, report) ? "" :
+											finding->advice);
+	strbuf_release(&sb);
+}
+
+void who__warn_refused(struct evlist *evlist, struct target *target)
+{
+	struct who_report *report = who_report__new();
+	const struct who_finding *finding;
+	struct evsel *evsel;
+
+	if (report)
+		who_report__add_refusals(report, evlist, /*only_typed=*/false);
+
+	evlist__for_each_entry(evlist, evsel) {
+		char *reason = evsel->supported ? NULL : who_report__reason(report, evsel);
+		struct strbuf sb = STRBUF_INIT;
+		char msg[BUFSIZ];
+
+		if (!evsel->supported && evsel->open_errno && !reason) {
+			evsel__open_strerror(evsel, target, evsel->open_errno, msg, sizeof(msg));
+			add_failure(&sb, evsel);
+			ui__error("%s%s\n", sb.buf, msg);
+		}
+		strbuf_release(&sb);
+		free(reason);
+	}
+	if (report) {
+		who_report__for_each(report, finding)
+			warn_finding(finding, report);
+	}
+	who_report__delete(report);
 }
 
 void who__open_strerror(struct evsel *evsel, struct target *target, int err, char *msg,
@@ -229,7 +315,7 @@ void who__open_strerror(struct evsel *evsel, struct target *target, int err, cha
 {
 	const int saved_errno = errno;
 
-	if (!explain(evsel, err, msg, size)) {
+	if (!explain(evsel, msg, size)) {
 		errno = saved_errno;
 		evsel__open_strerror(evsel, target, err, msg, size);
 	}
@@ -245,7 +331,7 @@ int who__open_evlist(struct evlist *evlist, char *msg, size_t size)
 		return 0;
 
 	/* Before closing the others, one of which may be the holder. */
-	if (!failed || !explain(failed, -err, msg, size))
+	if (!failed || !explain(failed, msg, size))
 		evlist__strerror_open(evlist, -err, msg, size);
 	evlist__close(evlist);
 	errno = -err;

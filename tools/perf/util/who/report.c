@@ -286,6 +286,19 @@ char *who_report__reason(const struct who_report *report, const struct evsel *ev
 	return strbuf_detach(&sb, NULL);
 }
 
+/* One command mends all the refusals, and is printed after the last. */
+bool who_finding__has_later_command(const struct who_finding *finding,
+				    const struct who_report *report)
+{
+	const struct who_finding *later = finding;
+
+	list_for_each_entry_continue(later, &report->findings, node) {
+		if (!finding->cause && !later->cause && finding->advice && later->advice)
+			return true;
+	}
+	return false;
+}
+
 /* Each finding that the user has not had, with the names of its events. NULL if there is none. */
 char *who_report__text(const struct who_report *report, bool with_shares)
 {
@@ -293,8 +306,11 @@ char *who_report__text(const struct who_report *report, bool with_shares)
 	struct strbuf sb = STRBUF_INIT;
 
 	who_report__for_each(report, finding) {
-		if (!finding->silent && !finding->told && (with_shares || !finding->share.known))
-			who_finding__describe(finding, report, &sb);
+		if (finding->silent || finding->told || (!with_shares && finding->share.known))
+			continue;
+		who_finding__describe(finding, report, &sb);
+		if (who_finding__has_later_command(finding, report))
+			strbuf_setlen(&sb, sb.len - strlen(finding->advice));
 	}
 	return strbuf_detach(&sb, NULL);
 }

@@ -183,10 +183,14 @@ void who_report__delete(struct who_report *report);
 struct who_finding *who_report__add_text(struct who_report *report, enum who_cause cause,
 					 struct evsel *evsel, char *text);
 char *who_report__reason(const struct who_report *report, const struct evsel *evsel);
+bool who_finding__has_later_command(const struct who_finding *finding,
+				    const struct who_report *report);
 char *who_report__text(const struct who_report *report, bool with_shares);
 
-/* In refusals.c and survey.c */
-void who_report__add_refusals(struct who_report *report, struct evlist *evlist);
+/* In refusals.c, hearings.c and survey.c */
+void who_report__add_refusals(struct who_report *report, struct evlist *evlist,
+			      bool only_typed);
+void who_report__add_verdicts(struct who_report *report, struct evsel **evsels, size_t nr);
 void who_report__add_losses(struct who_report *report, struct evlist *evlist,
 			    struct who_usage *usage, bool with_gaps);
 

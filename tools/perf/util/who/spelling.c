@@ -182,14 +182,14 @@ bool who_modifiers__drop(char *modifiers, const char *letters)
 	return any;
 }
 
-/* Where the term @name starts, or NULL. */
+/* Where the term @name starts, or with a NULL @name the first; or NULL. */
 const char *who_spelt_event__find_term(const struct who_spelt_event *event, const char *name)
 {
 	const char *term = find_terms(event->name);
 
 	while (term && term[1]) {
 		term = skip_spaces(term + 1);
-		if (strstarts(term, name) && strchr("=,/ ", term[strlen(name)]))
+		if (!name || (strstarts(term, name) && strchr("=,/ ", term[strlen(name)])))
 			return term;
 		term += strcspn(term, ",/");
 	}

@@ -37,13 +37,16 @@ static bool is_explained(const struct perf_stat_config *config, const struct evs
 struct evsel *who_stat__explain_refusals(struct perf_stat_config *config, struct evlist *evlist)
 {
 	struct evsel *evsel, *unexplained = NULL;
-	bool any_new = false;
+	bool any_new = false, any_open = false;
 
 	/* An event that has failed is not tried again in later runs. */
-	evlist__for_each_entry(evlist, evsel)
+	evlist__for_each_entry(evlist, evsel) {
 		any_new |= !evsel->supported && evsel->core.fd && !is_explained(config, evsel);
+		any_open |= evsel->supported && !evsel__is_tool(evsel);
+	}
+	/* perf's own choice of events is expected to have some that the machine lacks. */
 	if (any_new && report_of(config))
-		who_report__add_refusals(config->who_report, evlist);
+		who_report__add_refusals(config->who_report, evlist, /*only_typed=*/any_open);
 
 	evlist__for_each_entry(evlist, evsel) {
 		/* What it did open on other CPUs would only be in somebody's way. */

@@ -337,7 +337,7 @@ static void add_turns(struct strbuf *sb, const struct who_case *item)
 		strbuf_addf(&text, "The %s PMU has %d", pmu->name, counters);
 		if (pmu->fixed_counters > 0)
 			strbuf_addf(&text, " general and %d fixed", pmu->fixed_counters);
-		strbuf_addf(&text, " counter%s%s%s. ", counters > 1 ? "s" : "",
+		strbuf_addf(&text, " counter%s%s%s.\n", counters > 1 ? "s" : "",
 			    pmu->counters > 0 ? "" : " for such events",
 			    pmu->domain_cpus ? "" : " on each CPU");
 	}
@@ -347,7 +347,7 @@ static void add_turns(struct strbuf *sb, const struct who_case *item)
 		who_text__add_cpus(&text, item->cpus);
 	else
 		strbuf_addstr(&text, " while the task ran");
-	who_text__add_sentence(sb, "%s%s", text.buf, item->diagnosis.culprits.nr ? ", with:" : ".");
+	strbuf_addf(sb, "%s%s", text.buf, item->diagnosis.culprits.nr ? ", with:" : ".");
 	strbuf_release(&text);
 }
 

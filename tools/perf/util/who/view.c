@@ -312,7 +312,7 @@ static bool check_mappings(pid_t pid, void *data)
 	struct mapping_search *search = data;
 
 	if (!intlist__has_entry(search->explained, pid) &&
-	    proc__maps_perf_event(search->view->walk.proc_fd, pid))
+	    proc__perf_mapping_size(search->view->walk.proc_fd, pid))
 		intlist__add(search->found, pid);
 	return true;
 }
@@ -361,7 +361,7 @@ static bool opener_has_mapping(struct who_view *view, struct intlist *checked, p
 
 	if (!node) {
 		node = intlist__findnew(checked, opener);
-		if (node && proc__maps_perf_event(view->walk.proc_fd, opener))
+		if (node && proc__perf_mapping_size(view->walk.proc_fd, opener))
 			node->priv = node;
 	}
 	return node && node->priv;

@@ -10,6 +10,7 @@
  *   subject                what failed: an evsel, or any live event
  *   refused, starved,      the rules, which turn those three into a diagnosis
  *   shared
+ *   request, trials        ask the kernel what it would accept in place of an event
  *   refusals, losses,      find the evsels that failed, and apply the rules
  *   shares, endings
  *   monitor                notices during a run that it is time for that
@@ -48,7 +49,7 @@ struct who_resources;
 bool who__is_blocked(const struct evsel *evsel);
 
 /**
- * who__open_strerror() - evsel__open_strerror(), with the holders if there are any
+ * who__open_strerror() - evsel__open_strerror(), with the cause and what to do about it
  * @evsel: it has just failed to open, and the others of its list are still open
  * @target: what it was to measure
  * @err: the errno
@@ -57,6 +58,30 @@ bool who__is_blocked(const struct evsel *evsel);
  */
 void who__open_strerror(struct evsel *evsel, struct target *target, int err, char *msg,
 			size_t size);
+
+/**
+ * who__warn_refused() - tell the user about each evsel that has failed to open
+ * @evlist: every event has been tried, and those that opened are still open
+ * @target: what they were to measure
+ */
+void who__warn_refused(struct evlist *evlist, struct target *target);
+
+/**
+ * who__has_plain_cycles() - whether a precise event fails only for being precise
+ * @evsel: it has just failed to open
+ */
+bool who__has_plain_cycles(struct evsel *evsel);
+
+/**
+ * who__mmap_strerror() - say who has the locked memory that ring buffers need
+ * @evlist: its buffers could not be mapped
+ * @err: the errno
+ * @msg: for the text
+ * @size: of @msg
+ *
+ * Return: whether that is the cause, and @msg has been filled in.
+ */
+bool who__mmap_strerror(struct evlist *evlist, int err, char *msg, size_t size);
 
 /**
  * who__open_evlist() - evlist__open(), with the reason if that fails

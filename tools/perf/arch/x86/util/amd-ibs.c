@@ -1,270 +1,170 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Apply the rules of amd-ibs-rules.c to an evsel, on this machine. */
+/* What perf does for IBS on this machine: set swfilt, and refuse what the kernel would ignore. */
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/utsname.h>
-#include <unistd.h>
-#include <api/fs/fs.h>
 #include <linux/bits.h>
-#include <linux/capability.h>
+#include <linux/kernel.h>
 
 #include "amd-ibs-rules.h"
 #include "cpuid.h"
-#include "perf-sys.h"
-#include "util/cap.h"
 #include "util/debug.h"
-#include "util/env.h"
-#include "util/event.h"
-#include "util/evlist.h"
 #include "util/evsel.h"
-#include "util/evsel_config.h"
 #include "util/pmu.h"
 #include "util/pmus.h"
 
+#define CPUID_0_EBX_AMD		0x68747541	/* "Auth" */
+#define CPUID_0_EBX_HYGON	0x6f677948	/* "Hygo" */
 #define CPUID_1_ECX_HYPERVISOR	BIT(31)
 #define CPUID_IBS_LEAF		0x8000001b
-#define CPUID_IBS_OPCNTEXT	BIT(6)
-#define CPUID_IBS_BIT63_FILTER	BIT(15)
+#define CPUID_IBS_VALID		BIT(0)
+#define CPUID_IBS_FETCH		BIT(1)
 
-/* Returns an errno, or 0 if the kernel accepts @attr. */
-static int probe(struct perf_event_attr *attr, pid_t pid, int cpu)
+static bool may_have_ibs(void)
 {
-	const int fd = sys_perf_event_open(attr, pid, cpu, /*group_fd=*/-1, PERF_FLAG_FD_CLOEXEC);
-
-	if (fd < 0)
-		return errno;
-	close(fd);
-	return 0;
-}
-
-static bool release_is_before(int major, int minor)
-{
-	struct utsname uts;
-	int have[2];
-
-	return !uname(&uts) && sscanf(uts.release, "%d.%d", &have[0], &have[1]) == 2 &&
-	       (have[0] < major || (have[0] == major && have[1] < minor));
-}
-
-/* What sysfs does not say. */
-static void probe_kernel(struct ibs_caps *caps, const struct perf_pmu *op)
-{
-	struct perf_event_attr harmless = {
-		.type = PERF_TYPE_SOFTWARE,
-		.config = PERF_COUNT_SW_DUMMY,
-		.disabled = 1,
-		.exclude_kernel = 1,
-	};
-	struct perf_event_attr attr = {
-		.type = op->type,
-		.size = sizeof(attr),
-		.config2 = caps->swfilt ? IBS_CONFIG2_SWFILT : 0,
-		.sample_period = 0x10000,
-		.disabled = 1,
-		.exclude_kernel = caps->swfilt,
-	};
-	const int err = probe(&attr, /*pid=*/0, /*cpu=*/-1);
-
-	if (err == EINVAL)
-		caps->per_task = IBS_ANSWER__NO;
-	else if (!err || !release_is_before(6, 2))
-		caps->per_task = IBS_ANSWER__YES;
-
-	attr.sample_period = 0x10;
-	caps->min_period = !err && probe(&attr, /*pid=*/0, /*cpu=*/-1) == EINVAL;
-	caps->all_forbidden = caps->paranoid > 2 &&
-			      probe(&harmless, /*pid=*/0, /*cpu=*/-1) == EACCES;
-}
-
-static void read_caps(struct ibs_caps *caps)
-{
-	const struct perf_pmu *op = perf_pmus__find("ibs_op");
-	const struct perf_pmu *fetch = perf_pmus__find("ibs_fetch");
-	const struct perf_pmu *core = perf_pmus__find("cpu");
 	unsigned int eax, ebx, ecx, edx;
-	int value;
 
-	cpuid(1, 0, &eax, &ebx, &ecx, &edx);
-	caps->in_vm = ecx & CPUID_1_ECX_HYPERVISOR;
-	caps->present = op && fetch;
-	if (!caps->present)
-		return;
+	cpuid(0, 0, &eax, &ebx, &ecx, &edx);
+	return ebx == CPUID_0_EBX_AMD || ebx == CPUID_0_EBX_HYGON;
+}
+
+/* The kernel registers ibs_fetch whatever this says. */
+static bool has_fetch_sampling(void)
+{
+	unsigned int eax, ebx, ecx, edx;
 
 	cpuid(CPUID_IBS_LEAF, 0, &eax, &ebx, &ecx, &edx);
-	caps->long_count = eax & CPUID_IBS_OPCNTEXT;
-	caps->hw_filter = eax & CPUID_IBS_BIT63_FILTER;
-	caps->cnt_ctl = perf_pmu__has_format(op, "cnt_ctl");
-	caps->l3missonly = perf_pmu__has_format(op, "l3missonly");
-	caps->ldlat = perf_pmu__has_format(op, "ldlat");
-	caps->strmst = perf_pmu__has_format(op, "strmst");
-	caps->swfilt = perf_pmu__has_format(op, "swfilt");
-	caps->fetchlat = perf_pmu__has_format(fetch, "fetchlat");
-	caps->core_branches =
-		core && perf_pmu__scan_file(core, "caps/branches", "%d", &value) == 1 && value;
-	caps->paranoid = perf_event_paranoid();
-	caps->max_freq = ~0ULL;
-	if (!sysctl__read_int("kernel/perf_event_max_sample_rate", &value))
-		caps->max_freq = value;
-	probe_kernel(caps, op);
+	return !(eax & CPUID_IBS_VALID) || eax & CPUID_IBS_FETCH;
 }
 
-const struct ibs_caps *ibs_caps__get(void)
+static const struct ibs_caps *get_caps(void)
 {
 	static struct ibs_caps caps;
-	static bool known;
+	const struct perf_pmu *op = perf_pmus__find("ibs_op"), *core = perf_pmus__find("cpu");
+	unsigned int eax, ebx, ecx, edx;
+	int depth;
 
-	if (!known) {
-		const int saved_errno = errno;
-
-		read_caps(&caps);
-		known = true;
-		errno = saved_errno;
-	}
+	cpuid(1, 0, &eax, &ebx, &ecx, &edx);
+	caps = (struct ibs_caps) {
+		.present = op,
+		.in_vm = ecx & CPUID_1_ECX_HYPERVISOR,
+		.fetch_sampling = has_fetch_sampling(),
+		.swfilt = op && perf_pmu__has_format(op, "swfilt"),
+		.l3missonly = op && perf_pmu__has_format(op, "l3missonly"),
+		.core_branches =
+			core && perf_pmu__scan_file(core, "caps/branches", "%d", &depth) == 1 && depth,
+		.brs = core && perf_pmu__file_exists(core, "events/branch-brs"),
+	};
 	return &caps;
 }
 
-/* Returns false if @evsel has nothing to do with IBS. */
-static bool get_unit(const struct evsel *evsel, enum ibs_unit *unit)
+static enum ibs_unit unit_of(const struct perf_pmu *pmu, const struct perf_event_attr *attr)
 {
-	const struct perf_pmu *pmu = evsel__find_pmu(evsel);
-
 	if (pmu && !strcmp(pmu->name, "ibs_op"))
-		*unit = IBS_UNIT__OP;
-	else if (pmu && !strcmp(pmu->name, "ibs_fetch"))
-		*unit = IBS_UNIT__FETCH;
-	else if (pmu && pmu->is_core && evsel->core.attr.precise_ip && x86__is_amd_cpu())
-		*unit = IBS_UNIT__PRECISE;
-	else
+		return IBS_UNIT__OP;
+	if (pmu && !strcmp(pmu->name, "ibs_fetch"))
+		return IBS_UNIT__FETCH;
+	return pmu && pmu->is_core && attr->precise_ip && may_have_ibs() ? IBS_UNIT__PRECISE :
+									     IBS_UNIT__NONE;
+}
+
+/* The PMU whose terms apply, or NULL if @request is not for IBS. */
+static struct perf_pmu *ibs_pmu_of(const struct who_request *request)
+{
+	const enum ibs_unit unit = unit_of(request->pmu, &request->attr);
+
+	if (unit == IBS_UNIT__PRECISE)
+		return perf_pmus__find("ibs_op");
+	return unit ? request->pmu : NULL;
+}
+
+/* The driver checks neither word for bits that it does not know. Old ones take a branch stack. */
+static bool ignores(const struct who_request *request)
+{
+	const struct perf_event_attr *attr = &request->attr;
+	struct perf_pmu *pmu = ibs_pmu_of(request);
+
+	if (!pmu)
 		return false;
-	return true;
+	return attr->sample_type & PERF_SAMPLE_BRANCH_STACK ||
+	       (attr->config1 && attr->config1 & ~who_pmu__format_bits(pmu, 1)) ||
+	       (attr->config2 && attr->config2 & ~who_pmu__format_bits(pmu, 2)) ||
+	       (unit_of(pmu, attr) == IBS_UNIT__FETCH && !has_fetch_sampling());
+}
+
+static void set_swfilt(struct who_request *request)
+{
+	struct perf_event_attr *attr = &request->attr;
+	const struct perf_pmu *pmu = ibs_pmu_of(request);
+
+	if (pmu && (attr->exclude_user || attr->exclude_kernel || attr->exclude_hv) &&
+	    !(request->typed_bits[2] & IBS_CONFIG2_SWFILT) && perf_pmu__has_format(pmu, "swfilt"))
+		attr->config2 |= IBS_CONFIG2_SWFILT;
+}
+
+static bool needs_kernel(const struct who_request *request)
+{
+	const struct perf_pmu *pmu = ibs_pmu_of(request);
+
+	return pmu && !perf_pmu__has_format(pmu, "swfilt");
+}
+
+static u64 candidate(const struct who_request *request, const struct who_change *change)
+{
+	return ibs_rules__candidate(request, unit_of(request->pmu, &request->attr), change);
+}
+
+static const char *wording(const struct who_request *request, const struct who_change *change)
+{
+	return ibs_rules__wording(request, unit_of(request->pmu, &request->attr), get_caps(), change);
+}
+
+const struct who_quirks *arch_who__quirks(const struct perf_pmu *pmu)
+{
+	static const struct who_quirks quirks = {
+		.ignores	= ignores,
+		.complete	= set_swfilt,
+		.needs_kernel	= needs_kernel,
+		.candidate	= candidate,
+		.wording	= wording,
+	};
+
+	return pmu && (pmu->is_core || !strncmp(pmu->name, "ibs_", 4)) && may_have_ibs() ? &quirks :
+											     NULL;
 }
 
 /* With the P modifier, as in the default event, perf settles for the core PMU. */
-static bool insists_on_ibs(const struct evsel *evsel, enum ibs_unit *unit)
+static bool insists_on_ibs(const struct evsel *evsel)
 {
-	return get_unit(evsel, unit) && !(*unit == IBS_UNIT__PRECISE && evsel->precise_max);
-}
-
-static bool is_hardware(const struct evsel *evsel)
-{
-	const struct perf_pmu *pmu = evsel__find_pmu(evsel);
-	enum ibs_unit unit;
-
-	return (pmu && pmu->is_core) || get_unit(evsel, &unit);
-}
-
-/* The first hardware event of the group, if that comes before @evsel and has been opened. */
-static struct evsel *earlier_hardware_event(struct evsel *evsel)
-{
-	struct evsel *member;
-
-	if (!evsel->evlist || !is_hardware(evsel))
-		return NULL;
-	evlist__for_each_entry(evsel->evlist, member) {
-		if (member == evsel)
-			break;
-		if (evsel__leader(member) == evsel__leader(evsel) && member->supported &&
-		    is_hardware(member))
-			return member;
-	}
-	return NULL;
-}
-
-static bool user_set_swfilt(struct evsel *evsel)
-{
-	const struct evsel_config_term *term = evsel__get_config_term(evsel, USR_CHG_CONFIG2);
-
-	return term && term->val.cfg_chg & IBS_CONFIG2_SWFILT;
-}
-
-/* The request as it will be once perf has made all the changes that it makes by itself. */
-static struct ibs_request final_request(struct evsel *evsel, enum ibs_unit unit)
-{
-	const struct ibs_caps *caps = ibs_caps__get();
-	struct ibs_request request = {
-		.attr = evsel->core.attr,
-		.unit = unit,
-		.cpu_wide = !evsel->opened_on_task,
-		.cgroup = evsel->cgrp,
-		.privileged = perf_cap__capable(CAP_PERFMON) || perf_cap__capable(CAP_SYS_ADMIN),
-		.bad_group = earlier_hardware_event(evsel),
-	};
-
-	if (!request.privileged && caps->paranoid > 1 && caps->swfilt &&
-	    !request.attr.exclude_user) {
-		request.attr.exclude_kernel = 1;
-		request.attr.exclude_callchain_kernel = 1;
-	}
-	if (caps->swfilt && !user_set_swfilt(evsel))
-		request.attr.config2 |= IBS_CONFIG2_SWFILT;
-	/* perf's own choice, which it drops when the PMU refuses it. */
-	if (!evsel->exclude_GH) {
-		request.attr.exclude_guest = 0;
-		request.attr.exclude_host = 0;
-	}
-	return request;
+	if (evsel->precise_max && evsel->pmu && evsel->pmu->is_core)
+		return false;
+	return unit_of(evsel->pmu, &evsel->core.attr);
 }
 
 int arch_evsel__check_open(struct evsel *evsel)
 {
-	const struct perf_event_attr *attr = &evsel->core.attr;
-	struct ibs_request request;
-	enum ibs_unit unit;
+	struct who_request request;
 
-	if (!(attr->config1 || attr->config2 & ~IBS_CONFIG2_SWFILT || evsel__has_br_stack(evsel)) ||
-	    !insists_on_ibs(evsel, &unit))
+	if (!insists_on_ibs(evsel))
 		return 0;
-
-	request = final_request(evsel, unit);
-	return ibs_rules__kernel_may_ignore(&request, ibs_caps__get()) ? -EINVAL : 0;
+	request = who_request__of(evsel);
+	return ignores(&request) ? -EINVAL : 0;
 }
 
 bool arch_evsel__open_fallback(struct evsel *evsel)
 {
-	struct perf_event_attr *attr = &evsel->core.attr;
-	struct ibs_request request;
-	enum ibs_unit unit;
+	struct who_request request;
 
-	if (!(attr->exclude_user || attr->exclude_kernel || attr->exclude_hv) ||
-	    attr->config2 & IBS_CONFIG2_SWFILT || !insists_on_ibs(evsel, &unit))
+	if (!insists_on_ibs(evsel))
+		return false;
+	request = who_request__of(evsel);
+	set_swfilt(&request);
+	if (request.attr.config2 == evsel->core.attr.config2)
 		return false;
 
-	request = final_request(evsel, unit);
-	if (!(request.attr.config2 & IBS_CONFIG2_SWFILT) ||
-	    ibs_rules__kernel_refuses(&request, ibs_caps__get()))
-		return false;
-
-	attr->config2 |= IBS_CONFIG2_SWFILT;
-	pr_warning_once("Note: IBS samples are filtered by privilege in software (swfilt).\n");
+	evsel->core.attr.config2 = request.attr.config2;
+	pr_debug("%s: IBS samples are filtered by privilege in software (swfilt).\n",
+		 evsel__name(evsel));
 	return true;
-}
-
-char *arch_evsel__explain_open_error(struct evsel *evsel, int err)
-{
-	struct evsel *earlier = earlier_hardware_event(evsel);
-	struct ibs_request request;
-	enum ibs_unit unit;
-
-	if (err != EINVAL && err != EOPNOTSUPP && err != ENOENT && err != EACCES)
-		return NULL;
-
-	if (insists_on_ibs(evsel, &unit)) {
-		request = final_request(evsel, unit);
-	} else if (err == EINVAL && earlier && insists_on_ibs(earlier, &unit)) {
-		evsel = earlier;
-		request = final_request(evsel, unit);
-		request.bad_group = true;
-	} else if (err == EOPNOTSUPP && evsel__has_br_stack(evsel) && get_unit(evsel, &unit) &&
-		   ibs_rules__can_forward(&evsel->core.attr) && ibs_caps__get()->present &&
-		   !ibs_caps__get()->core_branches) {
-		/* The P modifier has tried IBS and the core PMU, and neither has a branch stack. */
-		request = final_request(evsel, unit);
-		request.attr.precise_ip = 2;
-	} else {
-		return NULL;
-	}
-	return ibs_rules__explain(&request, ibs_caps__get(), evsel__name(evsel));
 }
 
 const char *perf_pmu__arch_why_missing(const char *pmu_name, const char *term)
@@ -287,10 +187,10 @@ const char *perf_pmu__arch_why_missing(const char *pmu_name, const char *term)
 	};
 
 	pmu_name = pmu_name ?: "ibs_op";
-	if ((strcmp(pmu_name, "ibs_op") && strcmp(pmu_name, "ibs_fetch")) || !x86__is_amd_cpu())
+	if ((strcmp(pmu_name, "ibs_op") && strcmp(pmu_name, "ibs_fetch")) || !may_have_ibs())
 		return NULL;
 	if (!term)
-		return ibs_caps__get()->present ? NULL : ibs_rules__why_absent(ibs_caps__get());
+		return get_caps()->present ? NULL : ibs_rules__why_absent(get_caps());
 
 	for (size_t i = 0; i < ARRAY_SIZE(terms); i++) {
 		if (!strcmp(terms[i].term, term) && !strcmp(terms[i].pmu ?: pmu_name, pmu_name))

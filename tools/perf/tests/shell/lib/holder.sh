@@ -81,6 +81,20 @@ run_suggested()
 	run "${@:2}" sh -c "$command"
 }
 
+# The suggestion is the same command but for its edit, and perf has nothing more to refuse.
+suggestion_works()
+{
+	if [[ $(suggested) == sudo\ * ]] && ! sudo -n true 2>/dev/null; then
+		echo "Not run, for want of sudo: $(suggested)"
+		return
+	fi
+	rm -f "$workdir/perf.data"
+	run_suggested || return
+	[ "$status" = 0 ] && [ -s "$workdir/perf.data" ] || fail "the suggestion wrote no file"
+	lacks 'Failure|Not counted|not supported'
+	rm -f "$workdir/perf.data"
+}
+
 has_pmu() { [ -e "/sys/bus/event_source/devices/$1" ]; }
 
 # Whether fdinfo says enough to name holders exactly.
