@@ -36,14 +36,39 @@ gdb_btrace()
 	names $client
 }
 
+# gdb's "record btrace" tries PT and then BTS, and says only that both failed.
+gdb_btrace_refused()
+{
+	holder=$(hold fd intel_pt 1 -1 0)
+	run perf who -e intel_bts//
+	has '^No: it would not open'
+	has 'BTS conflicts with PT'
+	names "$holder"
+	run perf who --pmu intel_bts
+	has '^  Blocked by an event of intel_pt'
+}
+
+gdb_bts()
+{
+	start_task
+	start '^ready' gdb -nx -q -batch -p "$task" -ex 'record btrace bts' -ex 'shell echo ready; sleep 300'
+	run perf who --json --target "$task"
+	jq -e ".events[] | select(.pid == $client) | .flags | index(\"bts\") and (index(\"lbr\") | not)" <<<"$out"
+	run perf who -e intel_pt//
+	has 'PT conflicts with BTS'
+	names $client
+}
+
 bpftrace_probes()
 {
 	start '^ready' bpftrace -e 'kprobe:vfs_mkdir { printf("mkdir by %s\n", comm); }
 		hardware:cpu-cycles:100000000 { @samples = count(); } interval:ms:200 { printf("ready\n"); }'
 	mkdir /tmp/probed
 	run perf who -p $client
-	has "^  $client +bpftrace +kprobe:vfs_mkdir "
+	has "^  $client +bpftrace +kprobe:vfs_mkdir +any +all "
 	has "^  $client +bpftrace +(cpu-)?cycles "
+	run perf who --json -C 1 --pmu kprobe
+	jq -e '.events[0] | .bpf_prog_id > 0 and .uid == 0' <<<"$out"
 	timeout 20 sh -c 'until grep -q "^mkdir by mkdir" /tmp/client.log; do sleep 0.2; done'
 }
 
@@ -52,6 +77,30 @@ papi()
 	run papi_command_line perf::INSTRUCTIONS perf::BRANCHES
 	has 'perf::INSTRUCTIONS :[[:space:]]+[1-9][0-9]{3}'
 	has 'perf::BRANCHES :[[:space:]]+[1-9][0-9]{3}'
+}
+
+# gdb stops PAPI while it has its events.
+papi_reads_zero()
+{
+	holder=$(hold fd pinned 8 -1 0)
+	start '^ready' taskset -c 0 gdb -nx -q -batch -ex 'set breakpoint pending on' -ex 'break PAPI_stop' \
+		-ex run -ex 'shell echo ready; sleep 300' --args papi_command_line perf::BRANCHES
+	run perf who --why -p "$(pidof papi_command_line)"
+	has '^Not counted: '
+	has '^cpu had no free counter while the task ran\.$'
+	names "$holder"
+}
+
+# It runs for some seconds, with more events than the PMU has counters.
+beside_papi()
+{
+	papi_multiplex_cost -m 12 -x 12 -t 100000000 -s >/dev/null 2>&1 &
+	client=$!
+	trap 'kill -9 $client' EXIT
+	until perf who --pmu "$core_pmu" -p $client | grep -q ' shared '; do kill -0 $client; done
+	run perf stat -e branches -p $client sleep 0.5
+	has 'ran for [0-9]+% of the time'
+	names $client
 }
 
 node_exporter()
@@ -69,6 +118,8 @@ node_exporter()
 		has "^  PID $client .* events, taking turns\$"
 		names $client
 	done
+	run perf who
+	has '^  CPUs? [0-9-]+: 1 pinned, [0-9]+ events taking turns, 0 '
 	run perf stat -a -e branches sleep 0.5
 	run_suggested env
 	lacks '\([0-9.]+%\)|of the time'

@@ -198,6 +198,16 @@ few_descriptors()
 	done
 }
 
+# Only a thread can wait for the maps of a process with a timeout.
+without_threads()
+{
+	holder=$("${as_user[@]}" hold mapping breakpoint 1 0 -1)
+	run "${as_user[@]}" bash -c 'ulimit -u 1; exec perf who --json'
+	jq -e ".partial" <<<"$out"
+	run unmounted /sys/kernel/debug strace -f -o /dev/null -e inject=clone,clone3:error=EAGAIN perf who
+	has 'reading /proc failed'
+}
+
 hostile_command_line()
 {
 	take_slots fd $'\e[2J\n"\\,\xff$(reboot)' "$(printf '%0100000d' 0)"
@@ -230,7 +240,16 @@ probes()
 	uprobe=$(hold fd uprobe 1 -1 0)
 	run perf who --pmu kprobe,uprobe
 	has "^  $kprobe +hold +kprobe:vfs_mkdir "
-	has "^  $uprobe +hold +uprobe:"
+	has "^  $uprobe +hold +uprobe:jq"
+	run perf who --json -p "$uprobe"
+	has '"probe": "uprobe", "file": "/usr/bin/jq"'
+
+	echo 'p:made/by_hand vfs_rmdir' >/sys/kernel/tracing/kprobe_events
+	perf stat -a -e made:by_hand,sched:sched_process_exec -o /dev/null sleep 300 &
+	until pidof sleep; do :; done
+	run perf who --pmu kprobe
+	has "^  $! +perf +made:by_hand "
+	lacks sched_process_exec
 }
 
 cgroup()
@@ -310,6 +329,6 @@ success_scans_nothing()
 
 check_each shared passed_mapping only_the_opener in_transit debugger module watchdog \
 	inner_namespace outer_namespace inherited_copy without_privilege without_proc \
-	few_descriptors hostile_command_line stuck_or_stopped probes cgroup \
+	few_descriptors without_threads hostile_command_line stuck_or_stopped probes cgroup \
 	ebusy_without_evidence other_commands bpf_counters starved_in_other_commands own_multiplexing \
 	success_scans_nothing

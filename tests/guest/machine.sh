@@ -33,6 +33,25 @@ containers()
 }
 
 # As Docker's default profile refuses the system call.
+container_audit()
+{
+	local id group
+
+	id=$(printf '0123456789abcdef%.0s' 1 2 3 4)
+	group=kubepods.slice/kubepods-burstable.slice/kubepods-burstable-pod1.slice/cri-containerd-$id.scope
+	mkdir -p "/sys/fs/cgroup/$group"
+	holder=$(echo $BASHPID >"/sys/fs/cgroup/$group/cgroup.procs"; hold fd software 1 0 -1)
+	bystander=$(hold fd software 1 0 -1)
+	run perf who --json -G kubepods.slice
+	jq -e "[.events[] | .pid, .holder_cgroup] == [$holder, \"/$group\"]" <<<"$out"
+
+	perf stat -a -e faults -G "$group" -o /dev/null sleep 300 &
+	until pidof sleep; do :; done
+	run perf who --target "$holder"
+	has 'cri-containerd-0123456789ab\.scope'
+	lacks "^  $bystander |.{81}"
+}
+
 seccomp()
 {
 	run without-perf-events perf-stock stat -e task-clock true

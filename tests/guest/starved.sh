@@ -93,9 +93,9 @@ counting_after_a_swap()
 	holder=$!
 	until [ -e "$ready" ]; do :; done
 	run perf who -p "$holder"
-	has "^  $holder +perf +branches .* (inactive|active)\$"
+	has "^  $holder +perf +branches .* (inactive|active) "
 	run unmounted /sys/kernel/debug perf who -p "$holder"
-	has "^  $holder +perf +branches .* (inactive|active|inherited)\$"
+	has "^  $holder +perf +branches .* (inactive|active|inherited) "
 }
 
 nothing_turned_away_nothing_searched()

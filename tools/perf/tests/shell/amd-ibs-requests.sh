@@ -164,6 +164,13 @@ permissions()
 	has '\([0-9]+ samples\)|wrote'
 }
 
+only_whole_cpus()
+{
+	rejected 'record -e cycles:pp' 'Linux 6.2'
+	refused 'record -a -e cycles:pppH -b' 'levels 1 and 2' 'Drop the G, H' 'no branch stack'
+	refused 'record -a -e ibs_op//u' 'Linux 6.14'
+}
+
 needs_kernel()
 {
 	explained 'record -e ibs_op//' 'cannot leave out the kernel' 'paranoid at 1' 'Try: sudo'
@@ -197,5 +204,7 @@ if ! is_root && ! has_term swfilt; then
 elif [ -z "$only_cpus" ]; then
 	run_cases refusals nothing_is_dropped terms
 	! is_restricted || run_cases permissions
+else
+	run_cases only_whole_cpus
 fi
 finish

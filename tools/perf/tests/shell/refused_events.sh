@@ -47,9 +47,8 @@ branches_of_a_clock()
 quoting()
 {
 	run perf stat -o "$data" -e mem:0x1000:r -- sh -c "echo \"it's\" \$0 >$workdir/said" '*'
-	rm "$workdir/said"
 	run_suggested
-	[ "$(cat "$workdir/said" 2>&1)" != '' ] || fail "the workload did not run"
+	grep -q "^it's " "$workdir/said" || fail "the workload did not run"
 
 	run perf stat -e mem:0x1000:r -- true $'\e[2J'
 	has 'Use :rw'
@@ -111,7 +110,7 @@ same_target_same_file()
 	suggestion_works
 
 	run perf top --stdio -e cpu-clock -b
-	[ "$(suggested)" = "perf top --stdio -e cpu-clock" ] || fail "another command"
+	has '^Try: (sudo )?perf top --stdio -e cpu-clock$'
 }
 
 trials_are_few()

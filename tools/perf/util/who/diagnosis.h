@@ -137,6 +137,7 @@ struct who_diagnosis who__diagnose_shared(const struct who_snapshot *snapshot,
 					  const struct who_resources *pmu,
 					  const struct who_starved *subject,
 					  const struct who_room *room);
+void who__blame_own_list(struct who_diagnosis *diagnosis, const struct who_room *room);
 void who__name_undescribed(const struct who_snapshot *snapshot, const struct who_resources *pmu,
 			   const struct who_starved *subject, struct who_diagnosis *diagnosis);
 struct who_room who__measure_room(const struct who_resources *pmu,

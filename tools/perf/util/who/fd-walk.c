@@ -263,6 +263,14 @@ static void continue_table(struct walker *walker, struct fd_table *table)
 		free(table);
 }
 
+static void finish_tables(struct walker *walker)
+{
+	mutex_lock(&walker->lock);
+	while (!walker->stopped && !list_empty(&walker->tables))
+		continue_table(walker, list_first_entry(&walker->tables, struct fd_table, node));
+	mutex_unlock(&walker->lock);
+}
+
 static void *work(void *data)
 {
 	struct walker *walker = data;
@@ -273,9 +281,8 @@ static void *work(void *data)
 		if (!walker->done || !intlist__has_entry(walker->done, pid))
 			start_process(walker, pid);
 	}
-	while (!walker->stopped && !list_empty(&walker->tables))
-		continue_table(walker, list_first_entry(&walker->tables, struct fd_table, node));
 	mutex_unlock(&walker->lock);
+	finish_tables(walker);
 	return NULL;
 }
 
@@ -315,7 +322,9 @@ void fd_walk__run(struct fd_walk *walk, struct intlist *first)
 			start_process(&walker, pid->i);
 		mutex_unlock(&walker.lock);
 	}
-	if (!walker.stopped)
+	if (walk->only_first)
+		finish_tables(&walker);
+	else if (!walker.stopped)
 		work_in_parallel(&walker);
 
 	list_for_each_entry_safe(table, tmp, &walker.tables, node)

@@ -25,6 +25,8 @@ struct fd_walk {
 	int proc_fd;
 	/* Whether the PIDs of @proc_fd are those that system calls take. */
 	bool proc_is_ours;
+	/* Visit only the processes that are to come first. */
+	bool only_first;
 	/* Return false to end the walk. Calls come from several threads, one at a time. */
 	bool (*visit)(const struct fd_found *found, void *data);
 	void *data;

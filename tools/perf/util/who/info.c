@@ -33,6 +33,7 @@ struct key {
 	size_t offset;
 	enum value_kind kind;
 	enum who_detail implies;
+	bool is_freq;
 };
 
 #define KEY(_name, field, _kind, ...) \
@@ -68,7 +69,7 @@ static const struct key keys[] = {
 	KEY("perf_event_attr.exclude_kernel", exclude_kernel, VALUE_NONZERO),
 	KEY("perf_event_attr.precise_ip", precise_ip, VALUE_U32),
 	KEY("perf_event_attr.sample_period", sample_period, VALUE_U64),
-	KEY("perf_event_attr.sample_freq", sample_period, VALUE_U64),
+	KEY("perf_event_attr.sample_freq", sample_period, VALUE_U64, .is_freq = true),
 	KEY("perf_event_attr.bp_type", bp_type, VALUE_U32),
 	KEY("perf_event_attr.kprobe_func", kprobe_func, VALUE_STRING),
 	KEY("perf_event_attr.exclude_guest", exclude_guest, VALUE_NONZERO),
@@ -240,6 +241,7 @@ static int parse_line(struct who_info *info, char *line, struct strlist *strings
 		if (line + key->len != colon || memcmp(line, key->name, key->len))
 			continue;
 		info->detail = max(info->detail, key->implies);
+		info->freq |= key->is_freq;
 		return parse_value(key, colon + 2, strings, (char *)info + key->offset);
 	}
 	return 0;
@@ -307,4 +309,16 @@ bool who_info__read_own(struct who_info *info, int fd)
 bool who_info__is_watchdog(const struct who_info *info)
 {
 	return info->creator && strstarts(info->creator, "watchdog_");
+}
+
+bool who_info__conflicts_with(const struct who_info *info, const char *class)
+{
+	for (const char *words = info->conflicts_with ?: ""; *words;) {
+		const size_t len = strcspn(words, " ");
+
+		if (len == strlen(class) && !strncmp(words, class, len))
+			return true;
+		words += len + !!words[len];
+	}
+	return false;
 }

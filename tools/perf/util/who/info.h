@@ -78,7 +78,7 @@ struct who_info {
 	u64 group_leader;
 	u64 cgroup_id;
 	u64 config[WHO_INFO_CONFIGS];
-	/* Or the frequency. */
+	/* With @freq, the frequency. */
 	u64 sample_period;
 	u64 total_time_enabled;
 	u64 total_time_running;
@@ -110,6 +110,7 @@ struct who_info {
 	int file_refs;
 	enum who_detail detail;
 	enum who_state state;
+	bool freq;
 	bool pmu_exclusive;
 	bool pinned;
 	bool exclusive;
@@ -129,6 +130,7 @@ void who_info__init(struct who_info *info);
 int who_info__read(struct who_info *info, FILE *file, struct strlist *strings);
 bool who_info__read_own(struct who_info *info, int fd);
 bool who_info__is_watchdog(const struct who_info *info);
+bool who_info__conflicts_with(const struct who_info *info, const char *class);
 const char *who_state__name(enum who_state state);
 const char *who_away__name(enum who_away reason);
 

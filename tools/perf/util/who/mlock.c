@@ -36,20 +36,19 @@ static bool add_holder(pid_t pid, void *data)
 	struct holders *holders = data;
 	struct stat process;
 	char name[16], *command;
-	u64 bytes;
+	ssize_t bytes;
 
 	snprintf(name, sizeof(name), "%d", pid);
 	if (pid == getpid() || fstatat(holders->proc_fd, name, &process, 0) ||
 	    process.st_uid != getuid())
 		return true;
 	bytes = proc__perf_mapping_size(holders->proc_fd, pid);
-	holders->bytes += bytes;
-	if (!bytes || holders->nr++ >= MAX_HOLDERS)
+	holders->bytes += bytes > 0 ? bytes : 0;
+	if (bytes <= 0 || holders->nr++ >= MAX_HOLDERS)
 		return true;
 
 	command = proc__command(holders->proc_fd, pid, COMMAND_WIDTH);
-	strbuf_addf(&holders->lines, "\n  PID %d  %s  %" PRIu64 " KiB", pid, command ?: "?",
-		    bytes / 1024);
+	strbuf_addf(&holders->lines, "\n  PID %d  %s  %zd KiB", pid, command ?: "?", bytes / 1024);
 	free(command);
 	return true;
 }

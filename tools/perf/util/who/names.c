@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <linux/bitops.h>
 #include <linux/kernel.h>
 
 #include "evsel.h"
@@ -12,6 +13,7 @@
 #include "pmu.h"
 #include "pmus.h"
 #include "trace-event.h"
+#include "who.h"
 
 const char *who_info__pmu_name(const struct who_info *info)
 {
@@ -26,7 +28,42 @@ const char *who_info__pmu_name(const struct who_info *info)
 	return pmu ? pmu->name : "unknown";
 }
 
+/* What the event uses of the hardware that PMUs compete for, or NULL. */
+const char *who_info__class(const struct who_info *info)
+{
+	const bool every_branch = info->sample_period == 1 && !info->freq &&
+		info->type == PERF_TYPE_HARDWARE && info->config[0] == PERF_COUNT_HW_BRANCH_INSTRUCTIONS;
+
+	/* The CPU PMU gives that to BTS, as for gdb, and books it as LBR. */
+	return every_branch && info->exclusive_class ? "bts" : info->exclusive_class;
+}
+
+/* For a probe, config1 points into the opener's memory. */
+bool who_info__shows_config(const struct who_info *info, int word)
+{
+	return info->config[word] && (word != 1 || !strstr(who_info__pmu_name(info), "probe"));
+}
+
+/* The counter that it has now, such as "2" or for a fixed one "F1". False if there is none. */
+bool who_info__print_counter(const struct who_info *info, char *buf, size_t size)
+{
+	const int bit = fls64(info->counters_held & -info->counters_held) - 1;
+
+	if (bit >= 0)
+		scnprintf(buf, size, bit < WHO_FIRST_FIXED_COUNTER ? "%d" : "F%d",
+			  bit % WHO_FIRST_FIXED_COUNTER);
+	return bit >= 0;
+}
+
+const char * __weak arch_who__config1_term(const struct who_info *info __maybe_unused,
+					   const struct perf_pmu *pmu __maybe_unused)
+{
+	return NULL;
+}
+
 struct term_printer {
+	/* Where several terms have the bits of config1, the one that this event means. */
+	const char *config1_term;
 	u64 left[WHO_INFO_CONFIGS];	/* the bits that no term has shown */
 	char text[256];
 	size_t len;
@@ -47,7 +84,8 @@ static int print_format(void *data, const char *name, int word, const unsigned l
 	__u64 shown = 0;
 	u64 value;
 
-	if (!bits || word >= WHO_INFO_CONFIGS)
+	if (!bits || word >= WHO_INFO_CONFIGS ||
+	    (word == 1 && printer->config1_term && strcmp(name, printer->config1_term)))
 		return 0;
 	memcpy(format, bits, sizeof(format));
 	value = perf_pmu__format_unpack(format, printer->left[word]);
@@ -69,8 +107,10 @@ static size_t print_terms(const struct who_info *info, struct perf_pmu *pmu, cha
 		return scnprintf(buf, size, "%s//", pmu->name);
 
 	memcpy(printer.left, info->config, sizeof(printer.left));
-	if (pmu)
+	if (pmu) {
+		printer.config1_term = arch_who__config1_term(info, pmu);
 		perf_pmu__for_each_format(pmu, &printer, print_format);
+	}
 	for (int word = 0; word < WHO_INFO_CONFIGS; word++) {
 		if (printer.left[word])
 			print_term(&printer, words[word], printer.left[word]);
@@ -100,15 +140,20 @@ static size_t print_event(const struct who_info *info, char *buf, size_t size)
 	struct perf_pmu *pmu;
 	size_t len;
 
+	/* evsel__name() knows only the older software events. */
 	if (info->type == PERF_TYPE_HARDWARE || info->type == PERF_TYPE_HW_CACHE ||
-	    info->type == PERF_TYPE_SOFTWARE || info->type == PERF_TYPE_BREAKPOINT)
+	    info->type == PERF_TYPE_BREAKPOINT ||
+	    (info->type == PERF_TYPE_SOFTWARE && info->config[0] <= PERF_COUNT_SW_DUMMY))
 		return print_generic(info, buf, size);
 
 	/* For these two, config1 points into the opener's memory. */
 	if (!strcmp(pmu_name, "kprobe") || !strcmp(pmu_name, "uprobe")) {
+		const char *file = strrchr(info->uprobe_path ?: "", '/');
+
 		return scnprintf(buf, size, info->config[2] ? "%s%s:%s+%#" PRIx64 : "%s%s:%s",
 				 info->config[0] & 1 ? "ret" : "", pmu_name,
-				 info->kprobe_func ?: "?", info->config[2]);
+				 info->kprobe_func ?: file ? file + 1 : info->uprobe_path ?: "?",
+				 info->config[2]);
 	}
 
 	pmu = perf_pmus__find(pmu_name);
@@ -121,7 +166,7 @@ static size_t print_event(const struct who_info *info, char *buf, size_t size)
 
 	if (!name)
 		len = print_terms(info, pmu, buf, size);
-	else if (tracepoint || pmu->is_core)
+	else if (tracepoint || pmu->is_core || info->type == PERF_TYPE_SOFTWARE)
 		len = scnprintf(buf, size, "%s", name);
 	else
 		len = scnprintf(buf, size, "%s/%s/", pmu->name, name);

@@ -2,6 +2,7 @@
 /* Read text that another process controls, without trusting it or waiting for it. */
 #include "proc-text.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -74,7 +75,7 @@ static void *timed_read__thread(void *data)
 	return NULL;
 }
 
-/* For files that wait for the mmap lock of a process, which may be stuck with it. */
+/* For files that wait for the mmap lock of a process, which may be stuck with it. Sets errno. */
 static struct timed_read *timed_read(int proc_fd, pid_t pid, const char *name,
 				     void (*read)(struct timed_read *job))
 {
@@ -82,6 +83,7 @@ static struct timed_read *timed_read(int proc_fd, pid_t pid, const char *name,
 	const int fd = open_in_process(proc_fd, pid, name);
 	struct timespec deadline;
 	pthread_t thread;
+	int err;
 
 	if (job && fd >= 0)
 		job->file = fdopen(fd, "r");
@@ -97,13 +99,17 @@ static struct timed_read *timed_read(int proc_fd, pid_t pid, const char *name,
 	clock_gettime(CLOCK_REALTIME, &deadline);
 	deadline.tv_sec += READ_TIMEOUT_SEC;
 
-	if (pthread_create(&thread, NULL, timed_read__thread, job))
+	err = pthread_create(&thread, NULL, timed_read__thread, job);
+	if (err) {
 		timed_read__put(job);
-	else if (pthread_timedjoin_np(thread, NULL, &deadline))
+	} else {
+		err = pthread_timedjoin_np(thread, NULL, &deadline);
+		if (!err)
+			return job;
 		pthread_detach(thread);
-	else
-		return job;
+	}
 	timed_read__put(job);
+	errno = err;
 	return NULL;
 }
 
@@ -163,11 +169,11 @@ static void add_up_perf_mappings(struct timed_read *job)
 	free(line);
 }
 
-/* How many bytes of ring buffers the process has mapped. */
-size_t proc__perf_mapping_size(int proc_fd, pid_t pid)
+/* How many bytes of ring buffers the process has mapped, or a negative errno. */
+ssize_t proc__perf_mapping_size(int proc_fd, pid_t pid)
 {
 	struct timed_read *job = timed_read(proc_fd, pid, "maps", add_up_perf_mappings);
-	const size_t size = job ? job->len : 0;
+	const ssize_t size = job ? (ssize_t)job->len : -errno;
 
 	timed_read__put(job);
 	return size;

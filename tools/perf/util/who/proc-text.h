@@ -10,6 +10,6 @@ char *printable_text(const char *bytes, size_t len, size_t max_len);
 
 char *proc__comm(int proc_fd, pid_t pid);
 char *proc__command(int proc_fd, pid_t pid, size_t max_len);
-size_t proc__perf_mapping_size(int proc_fd, pid_t pid);
+ssize_t proc__perf_mapping_size(int proc_fd, pid_t pid);
 
 #endif /* __PERF_WHO_PROC_TEXT_H */

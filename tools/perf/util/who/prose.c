@@ -105,6 +105,8 @@ static const char *heading_of(const struct who_finding *finding, const struct wh
 		return "Throttled";
 	if (finding->cause > WHO_CAUSE__THROTTLED)
 		return "Cut short";
+	if (report->forecast)
+		return "Affected";
 	if (report->counts)
 		return "Not counted";
 	return report->has_cut_short ? "Kept from running" : "No samples";

@@ -87,7 +87,7 @@ static bool can_be_in_the_way(const struct search *search, const struct who_even
 	if (leader->info.pinned)
 		return leader->root->info.id < subject->root->info.id;
 	/* That the events of one command take turns is nobody's fault. */
-	return !who_event__is_own(leader) || !who_event__is_own(subject);
+	return !who_event__has_same_opener(leader, subject);
 }
 
 static void add(struct search *search, const struct who_event *leader, enum who_rank rank,

@@ -184,7 +184,7 @@ static struct who_case *examine(struct who_inquiry *inquiry, struct evsel *evsel
 }
 
 /* One spelling can stand for the events of several PMUs, and need not work on all. */
-static bool is_typed_in_vain(struct evsel *evsel)
+bool who_evsel__is_typed_in_vain(struct evsel *evsel)
 {
 	const struct evsel *other;
 
@@ -212,7 +212,7 @@ void who_report__add_refusals(struct who_report *report, struct evlist *evlist, 
 	evlist__for_each_entry(evlist, evsel) {
 		any_blocked |= who__is_blocked(evsel);
 		if (unwanted && !evsel->supported && !who__is_blocked(evsel) &&
-		    (!only_typed || is_typed_in_vain(evsel)))
+		    (!only_typed || who_evsel__is_typed_in_vain(evsel)))
 			unwanted[nr++] = evsel;
 	}
 	who_report__add_verdicts(report, unwanted, nr);

@@ -99,22 +99,10 @@ static enum verdict judge_same_task(const struct trial *trial, const struct who_
 		VERDICT__YES : VERDICT__NO;
 }
 
-static bool has_word(const char *words, const char *word)
-{
-	while (*words) {
-		const size_t len = strcspn(words, " ");
-
-		if (len == strlen(word) && !strncmp(words, word, len))
-			return true;
-		words += len + !!words[len];
-	}
-	return false;
-}
-
 static enum verdict judge_class(const struct trial *trial, const struct who_event *event)
 {
-	return is_alive(event) && trial->pmu->exclusive_class && event->info.conflicts_with &&
-	       has_word(event->info.conflicts_with, trial->pmu->exclusive_class) ?
+	return is_alive(event) && trial->pmu->exclusive_class &&
+	       who_info__conflicts_with(&event->info, trial->pmu->exclusive_class) ?
 		VERDICT__YES : VERDICT__NO;
 }
 

@@ -68,6 +68,18 @@ void who_case__add_group(struct who_case *item, struct evsel *leader)
 	}
 }
 
+/* Take the evsels of @item, and free it. */
+void who_case__absorb(struct who_case *into, struct who_case *item)
+{
+	struct int_node *node;
+
+	intlist__for_each_entry(node, item->evsels)
+		add_evsel(into->evsels, node->priv);
+	into->share.lowest = min(into->share.lowest, item->share.lowest);
+	into->share.highest = max(into->share.highest, item->share.highest);
+	who_case__delete(item);
+}
+
 /* Whether the two differ at most in their culprits, CPUs and evsels. */
 bool who_case__has_same_cause(const struct who_case *a, const struct who_case *b)
 {
@@ -76,14 +88,14 @@ bool who_case__has_same_cause(const struct who_case *a, const struct who_case *b
 	return a->pmu.type == b->pmu.type && x->cause == y->cause && x->usable == y->usable &&
 	       x->needed == y->needed && (!x->needed || x->counters == y->counters) &&
 	       x->pair == y->pair && x->precise == y->precise && x->reg.name == y->reg.name &&
-	       a->diagnosis.undescribed == b->diagnosis.undescribed &&
+	       a->share.known == b->share.known && a->diagnosis.undescribed == b->diagnosis.undescribed &&
 	       a->diagnosis.remedy == b->diagnosis.remedy;
 }
 
 static bool says_the_same(const struct who_case *a, const struct who_case *b)
 {
 	return who_case__has_same_cause(a, b) && a->partial == b->partial &&
-	       a->silent == b->silent && a->share.known == b->share.known &&
+	       a->silent == b->silent &&
 	       a->room.events == b->room.events && perf_cpu_map__equal(a->cpus, b->cpus) &&
 	       a->diagnosis.unseen_watchdog == b->diagnosis.unseen_watchdog &&
 	       who_selection__equal(&a->diagnosis.culprits, &b->diagnosis.culprits);
@@ -109,7 +121,6 @@ const struct who_snapshot *who_inquiry__collect(struct who_inquiry *inquiry)
 bool who_inquiry__file(struct who_inquiry *inquiry, struct who_case *item)
 {
 	struct who_case *other;
-	struct int_node *node;
 
 	if (!item)
 		return false;
@@ -117,11 +128,7 @@ bool who_inquiry__file(struct who_inquiry *inquiry, struct who_case *item)
 	list_for_each_entry(other, &inquiry->cases, node) {
 		if (!says_the_same(item, other))
 			continue;
-		intlist__for_each_entry(node, item->evsels)
-			who_case__add_evsel(other, node->priv);
-		other->share.lowest = min(other->share.lowest, item->share.lowest);
-		other->share.highest = max(other->share.highest, item->share.highest);
-		who_case__delete(item);
+		who_case__absorb(other, item);
 		return false;
 	}
 	list_add_tail(&item->node, &inquiry->cases);
@@ -216,7 +223,7 @@ static struct who_finding *put_into_words(struct who_case *item, struct who_view
 }
 
 /* Find the holders, and put each case into @report in fewer than @max_len characters. */
-void who_inquiry__close(struct who_inquiry *inquiry, struct who_report *report, size_t max_len)
+void who_inquiry__report(struct who_inquiry *inquiry, struct who_report *report, size_t max_len)
 {
 	struct who_case *item, *tmp;
 
@@ -226,8 +233,19 @@ void who_inquiry__close(struct who_inquiry *inquiry, struct who_report *report, 
 			item->diagnosis.shortage.cause >= WHO_CAUSE__TURNED_AWAY && !item->silent;
 		who_case__delete(item);
 	}
+	INIT_LIST_HEAD(&inquiry->cases);
+}
+
+void who_inquiry__exit(struct who_inquiry *inquiry)
+{
 	who_query__exit(&inquiry->query);
 	who_view__exit(&inquiry->view);
+}
+
+void who_inquiry__close(struct who_inquiry *inquiry, struct who_report *report, size_t max_len)
+{
+	who_inquiry__report(inquiry, report, max_len);
+	who_inquiry__exit(inquiry);
 }
 
 struct who_report *who_report__new(void)

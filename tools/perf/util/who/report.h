@@ -58,6 +58,7 @@ struct who_remedies {
  * @pmu: the PMU in question
  * @cpus: for CPU-wide events that were turned away, where; else NULL
  * @partial: they have other CPUs too
+ * @forecast: it has not happened yet
  * @silent: by itself, it is not worth a word
  * @evsels: by their index, with the evsel in priv
  * @share: what they got
@@ -70,6 +71,7 @@ struct who_case {
 	struct who_resources pmu;
 	struct perf_cpu_map *cpus;
 	bool partial;
+	bool forecast;
 	bool silent;
 	struct intlist *evsels;
 	struct who_share share;
@@ -143,6 +145,7 @@ struct who_finding {
  * struct who_report - what there is to tell the user
  * @findings: in the order in which they were made
  * @in_json: the evsels whose findings a JSON object has carried
+ * @forecast: it is about events that have not run
  * @counts: it is about counts, and not about samples
  * @has_counts: perf stat has just read the evsels
  * @has_starved: some finding is about an event that was turned away
@@ -152,6 +155,7 @@ struct who_finding {
 struct who_report {
 	struct list_head findings;
 	struct intlist *in_json;
+	bool forecast;
 	bool counts;
 	bool has_counts;
 	bool has_starved;
@@ -166,11 +170,14 @@ struct who_case *who_case__new(struct who_diagnosis diagnosis, const struct who_
 void who_case__delete(struct who_case *item);
 void who_case__add_evsel(struct who_case *item, struct evsel *evsel);
 void who_case__add_group(struct who_case *item, struct evsel *leader);
+void who_case__absorb(struct who_case *into, struct who_case *item);
 bool who_case__has_same_cause(const struct who_case *a, const struct who_case *b);
 
 int who_inquiry__init(struct who_inquiry *inquiry);
 const struct who_snapshot *who_inquiry__collect(struct who_inquiry *inquiry);
 bool who_inquiry__file(struct who_inquiry *inquiry, struct who_case *item);
+void who_inquiry__report(struct who_inquiry *inquiry, struct who_report *report, size_t max_len);
+void who_inquiry__exit(struct who_inquiry *inquiry);
 void who_inquiry__close(struct who_inquiry *inquiry, struct who_report *report, size_t max_len);
 
 struct who_finding *who_finding__copy(const struct who_finding *finding);
@@ -190,6 +197,7 @@ char *who_report__text(const struct who_report *report, bool with_shares);
 /* In refusals.c, hearings.c and survey.c */
 void who_report__add_refusals(struct who_report *report, struct evlist *evlist,
 			      bool only_typed);
+bool who_evsel__is_typed_in_vain(struct evsel *evsel);
 void who_report__add_verdicts(struct who_report *report, struct evsel **evsels, size_t nr);
 void who_report__add_losses(struct who_report *report, struct evlist *evlist,
 			    struct who_usage *usage, bool with_gaps);

@@ -104,17 +104,37 @@ static int count_by_trial(struct who_survey *survey, const struct who_loss *loss
 	return fit;
 }
 
-static struct who_room measure_by_trial(struct who_survey *survey, const struct who_loss *loss)
+/* How many events like @attr the driver takes together, or 0 if it does not say. */
+static int count_copies(const struct who_loss *loss, const struct perf_event_attr *attr)
 {
-	const struct perf_event_attr *attr = &who_evsel__hardware_member(loss->leader)->core.attr;
 	struct trial_group group;
-	struct who_room room = {};
 	int copies = 0;
 
 	start_trial(&group, loss, /*with_watchdog=*/false);
 	while (group.nr && try_to_add(&group, *attr))
 		copies++;
-	room.counters = end_trial(&group) ? copies : 0;
+	return end_trial(&group) ? copies : 0;
+}
+
+/* For a core PMU that sysfs does not say it of. Returns WHO_UNKNOWN if that fails too. */
+int who__count_general_counters(const struct perf_pmu *pmu)
+{
+	/* No CPU has a fixed counter for this. */
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_BRANCH_MISSES, .exclude_kernel = 1,
+	};
+
+	if (perf_pmus__supports_extended_type())
+		attr.config |= (u64)pmu->type << PERF_PMU_TYPE_SHIFT;
+	return count_copies(&(struct who_loss){ .pmu = pmu, .place = WHO_ANY_CPU }, &attr) ?:
+	       WHO_UNKNOWN;
+}
+
+static struct who_room measure_by_trial(struct who_survey *survey, const struct who_loss *loss)
+{
+	struct who_room room = {
+		.counters = count_copies(loss, &who_evsel__hardware_member(loss->leader)->core.attr),
+	};
 
 	room.fit_without_watchdog = count_by_trial(survey, loss, false, &room.events);
 	room.fit = survey->watchdog_counters ? count_by_trial(survey, loss, true, &room.events) :

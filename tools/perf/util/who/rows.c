@@ -7,10 +7,14 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <linux/kernel.h>
+#include <linux/perf_event.h>
 #include <linux/string.h>
+#include <linux/time64.h>
 
 #include "cgroup.h"
+#include "hashmap.h"
 #include "intlist.h"
 #include "proc-text.h"
 #include "strbuf.h"
@@ -89,7 +93,8 @@ static int compare_names(const struct hold *a, const struct hold *b)
 	const struct who_info *x = &a->event->root->info, *y = &b->event->root->info;
 	int ret = order(x->detail, y->detail) ?: order(x->type, y->type) ?:
 		  order_strings(a->pmu_name, b->pmu_name) ?:
-		  order_strings(x->kprobe_func, y->kprobe_func);
+		  order_strings(x->kprobe_func, y->kprobe_func) ?:
+		  order_strings(x->uprobe_path, y->uprobe_path);
 	const bool is_probe = strstr(a->pmu_name, "probe");
 
 	for (int word = 0; word < WHO_INFO_CONFIGS; word++) {
@@ -120,6 +125,7 @@ static int compare_events(const struct hold *a, const struct hold *b)
 	       compare_names(a, b) ?: order(x->inherit, y->inherit) ?:
 	       order(!x->sample_period, !y->sample_period) ?:
 	       order(x->exclude_guest, y->exclude_guest) ?:
+	       order(x->bpf_prog_id, y->bpf_prog_id) ?:
 	       order_strings(x->exclusive_class, y->exclusive_class) ?:
 	       order(x->cpu < 0, y->cpu < 0) ?: order(steady_state(a), steady_state(b));
 }
@@ -142,14 +148,78 @@ static int compare_identity(const struct hold *a, const struct hold *b)
 	return order(a->event->info.id, b->event->info.id) ?: order(a->holder->fd, b->holder->fd);
 }
 
+static int compare_in_rows(const void *first, const void *second)
+{
+	const struct hold *a = first, *b = second;
+
+	return order(a->kind, b->kind) ?: compare_places(a, b) ?: compare_identity(a, b);
+}
+
+static int compare_kinds(const struct hold *a, const struct hold *b, enum row_unit unit)
+{
+	return unit == ROW_UNIT__HOLDER ? compare_holders(a, b) : compare_events(a, b);
+}
+
+static size_t hash_kind(long key, void *rows)
+{
+	const struct hold *hold = (const struct hold *)key;
+	const struct who_info *info = &hold->event->root->info;
+	const size_t holder = hold__pid(hold) * 31 + hold->event->info.cgroup_id;
+
+	if (((const struct who_rows *)rows)->unit == ROW_UNIT__HOLDER)
+		return holder;
+	return (holder * 31 + info->config[0]) * 31 + info->config[2] +
+	       (info->type == PERF_TYPE_BREAKPOINT ? info->config[1] : (size_t)info->kprobe_func);
+}
+
+static bool equal_kind(long a, long b, void *rows)
+{
+	return !compare_kinds((const struct hold *)a, (const struct hold *)b,
+			      ((const struct who_rows *)rows)->unit);
+}
+
 static int sort_by_holder(const void *a, const void *b)
 {
-	return compare_holders(a, b) ?: compare_places(a, b) ?: compare_identity(a, b);
+	return compare_holders(*(struct hold *const *)a, *(struct hold *const *)b);
 }
 
 static int sort_by_event(const void *a, const void *b)
 {
-	return compare_events(a, b) ?: compare_places(a, b) ?: compare_identity(a, b);
+	return compare_events(*(struct hold *const *)a, *(struct hold *const *)b);
+}
+
+/* Comparing two kinds is slow, and there are few. So number them first. Returns 0 or -ENOMEM. */
+static int sort_holds(struct who_rows *rows)
+{
+	struct hold **firsts = calloc(rows->nr_holds + 1, sizeof(*firsts)), *first;
+	size_t *ranks = calloc(rows->nr_holds + 1, sizeof(*ranks)), nr = 0;
+	int err = firsts && ranks ? 0 : -ENOMEM;
+	struct hashmap kinds;
+
+	hashmap__init(&kinds, hash_kind, equal_kind, rows);
+	for (struct hold *hold = rows->holds; !err && hold < rows->holds + rows->nr_holds; hold++) {
+		if (hashmap__find(&kinds, hold, &first)) {
+			hold->kind = first->kind;
+			continue;
+		}
+		hold->kind = nr;
+		firsts[nr++] = hold;
+		err = hashmap__add(&kinds, hold, hold);
+	}
+	hashmap__clear(&kinds);
+
+	if (!err) {
+		qsort(firsts, nr, sizeof(*firsts),
+		      rows->unit == ROW_UNIT__HOLDER ? sort_by_holder : sort_by_event);
+		for (size_t i = 0; i < nr; i++)
+			ranks[firsts[i]->kind] = i;
+		for (size_t i = 0; i < rows->nr_holds; i++)
+			rows->holds[i].kind = ranks[rows->holds[i].kind];
+		qsort(rows->holds, rows->nr_holds, sizeof(*rows->holds), compare_in_rows);
+	}
+	free(firsts);
+	free(ranks);
+	return err;
 }
 
 /* The holders of the events in @selection must have been found. */
@@ -174,13 +244,11 @@ int who_rows__init(struct who_rows *rows, const struct who_view *view,
 			rows->holds[rows->nr_holds++] = (struct hold) {
 				holder, pick->event, who_info__pmu_name(&pick->event->root->info),
 				pick->role,
-				pick->possible || holder->kind == HOLD__POSSIBLE_MAPPING,
+				pick->possible || holder->kind == HOLD__POSSIBLE_MAPPING, /*kind=*/0,
 			};
 		}
 	}
-	qsort(rows->holds, nr, sizeof(*rows->holds),
-	      unit == ROW_UNIT__HOLDER ? sort_by_holder : sort_by_event);
-	return 0;
+	return sort_holds(rows);
 }
 
 void who_rows__exit(struct who_rows *rows)
@@ -197,9 +265,7 @@ void who_rows__exit(struct who_rows *rows)
 static bool belongs_to_row(const struct who_rows *rows, const struct hold *first,
 			   const struct hold *hold)
 {
-	if (rows->unit == ROW_UNIT__FD)
-		return hold == first;
-	return !(rows->unit == ROW_UNIT__HOLDER ? compare_holders : compare_events)(first, hold);
+	return rows->unit == ROW_UNIT__FD ? hold == first : hold->kind == first->kind;
 }
 
 /* Returns 1 and fills in @row, which needs who_row__exit(); 0 at the end; or -ENOMEM. */
@@ -256,6 +322,70 @@ void who_row__exit(struct who_row *row)
 {
 	intlist__delete(row->cpus);
 	intlist__delete(row->tids);
+}
+
+void who_rows__print_name(struct who_rows *rows, const struct who_row *row, char *buf, size_t size)
+{
+	if (!rows->last_named || !hold__is_same_event(rows->last_named, row->holds))
+		who_info__print_name(&row->holds->event->info, rows->last_name, sizeof(rows->last_name));
+	rows->last_named = row->holds;
+	strlcpy(buf, rows->last_name, size);
+}
+
+/* How often the groups of its events have been turned away. */
+u64 who_row__turned_away(const struct who_row *row)
+{
+	u64 sum = 0;
+
+	for (size_t i = 0; i < row->nr_holds; i++) {
+		const struct who_info *leader = &row->holds[i].event->leader->info;
+
+		sum += leader->turned_away == WHO_INFO_NO_RECORD ? 0 : leader->turned_away;
+	}
+	return sum;
+}
+
+/* A task's event on one CPU is also enabled while the task is on another. */
+struct who_times who_row__times(const struct who_row *row)
+{
+	const struct who_info *first = &row->holds->event->info;
+	struct who_times sum = {};
+
+	for (size_t i = 0; i < row->nr_holds; i++) {
+		sum.enabled += row->holds[i].event->info.total_time_enabled;
+		sum.running += row->holds[i].event->info.total_time_running;
+	}
+	if (who_info__has_target(first) && first->cpu >= 0)
+		sum.enabled = max(sum.enabled / intlist__nr_entries(row->cpus), sum.running);
+	return sum;
+}
+
+/* How much of their time its events have run so far, in percent. -1 if they are not enabled. */
+int who_row__share(const struct who_row *row)
+{
+	const struct who_times times = who_row__times(row);
+
+	if (row->state == WHO_STATE__ERROR)
+		return 0;
+	if (min(row->state, row->holds->event->leader->family_state) < WHO_STATE__INACTIVE)
+		return -1;
+	/* No other time counts as lost. */
+	if (!who_row__turned_away(row))
+		return 100;
+	return times.enabled ? who_times__percent(times) : -1;
+}
+
+/* That of its oldest event, in seconds; or -1. */
+s64 who_row__age(const struct who_row *row)
+{
+	u64 oldest = row->holds->event->info.create_time;
+	struct timespec now;
+
+	for (size_t i = 1; i < row->nr_holds; i++)
+		oldest = min(oldest, row->holds[i].event->info.create_time);
+	if (!oldest || clock_gettime(CLOCK_BOOTTIME, &now))
+		return -1;
+	return (now.tv_sec * (s64)NSEC_PER_SEC + now.tv_nsec - (s64)oldest) / NSEC_PER_SEC;
 }
 
 /* The path of a cgroup, or its ID if it is not to be found. The caller frees it. */

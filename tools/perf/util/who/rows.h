@@ -6,6 +6,7 @@
 
 #include "names.h"
 #include "selection.h"
+#include "usage.h"
 #include "view.h"
 
 struct intlist;
@@ -25,6 +26,8 @@ struct hold {
 	const char *pmu_name;
 	enum who_role role;
 	bool possible;
+	/* Holds that are equal in this belong to one row, or one run of rows for each fd. */
+	size_t kind;
 };
 
 struct who_rows {
@@ -34,6 +37,9 @@ struct who_rows {
 	size_t nr_holds;
 	size_t next;
 	struct rb_root cgroups;
+	/* Finding a name can take a pass over all the events of a PMU. */
+	const struct hold *last_named;
+	char last_name[320];
 };
 
 struct who_row {
@@ -57,6 +63,12 @@ int who_rows__init(struct who_rows *rows, const struct who_view *view,
 void who_rows__exit(struct who_rows *rows);
 int who_rows__next(struct who_rows *rows, struct who_row *row);
 void who_row__exit(struct who_row *row);
+
+void who_rows__print_name(struct who_rows *rows, const struct who_row *row, char *buf, size_t size);
+struct who_times who_row__times(const struct who_row *row);
+u64 who_row__turned_away(const struct who_row *row);
+int who_row__share(const struct who_row *row);
+s64 who_row__age(const struct who_row *row);
 
 bool hold__is_same_event(const struct hold *a, const struct hold *b);
 pid_t hold__pid(const struct hold *hold);

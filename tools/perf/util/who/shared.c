@@ -139,7 +139,8 @@ static bool gather(struct crowd *crowd, const struct who_snapshot *snapshot, boo
 	for (size_t i = 0; crowd->others && i < queue.nr; i++) {
 		const struct who_event *leader = queue.contenders[i].leader;
 
-		if (!who_event__is_own(leader) || who_info__has_target(&leader->info) != on_task)
+		if (!who_event__has_same_opener(leader, crowd->subject->leader) ||
+		    who_info__has_target(&leader->info) != on_task)
 			crowd->others[crowd->nr++] = queue.contenders[i];
 	}
 	free(queue.contenders);
@@ -320,6 +321,15 @@ struct who_diagnosis who__diagnose_shared(const struct who_snapshot *snapshot,
 		diagnosis.unseen_watchdog &= room->fit < room->fit_without_watchdog;
 	who_selection__sort(&diagnosis.culprits);
 	return diagnosis;
+}
+
+/* If no process is named, and the list is too long even without the watchdog, that is all. */
+void who__blame_own_list(struct who_diagnosis *diagnosis, const struct who_room *room)
+{
+	if (diagnosis->others_named || room->fit_without_watchdog == room->events)
+		return;
+	who_selection__exit(&diagnosis->culprits);
+	*diagnosis = (struct who_diagnosis) { .shortage.cause = WHO_CAUSE__OWN_LIST };
 }
 
 static bool each_fits_alone(const struct who_placement *placement, const struct who_event *leader)

@@ -247,13 +247,9 @@ struct hearing {
 static void file_diagnosis(struct who_survey *survey, struct hearing *hearing,
 			   struct who_diagnosis diagnosis, int place)
 {
-	const struct who_room *room = &hearing->list->room;
-	const bool unseen_others = hearing->crowded && !survey->inquiry.view.snapshot.listed;
-
-	if (!diagnosis.others_named && !unseen_others && room->fit_without_watchdog < room->events) {
-		who_selection__exit(&diagnosis.culprits);
-		diagnosis = (struct who_diagnosis) { .shortage.cause = WHO_CAUSE__OWN_LIST };
-	}
+	/* Otherwise there are others, who cannot be seen. */
+	if (!hearing->crowded || survey->inquiry.view.snapshot.listed)
+		who__blame_own_list(&diagnosis, &hearing->list->room);
 	who_survey__merge_case(&hearing->cases, who_case__new(diagnosis, &survey->pmu), place);
 }
 

@@ -74,4 +74,13 @@ static inline bool who_event__is_own(const struct who_event *event)
 	return event->root->own_fd >= 0;
 }
 
+static inline bool who_event__has_same_opener(const struct who_event *a, const struct who_event *b)
+{
+	const struct who_info *x = &a->root->info, *y = &b->root->info;
+
+	/* For an in-kernel counter, the opener may be a bystander. */
+	return (who_event__is_own(a) && who_event__is_own(b)) ||
+	       (x->opener > 0 && x->opener == y->opener && !x->creator && !y->creator);
+}
+
 #endif /* __PERF_WHO_SNAPSHOT_H */

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 #include <internal/xyarray.h>
+#include <linux/string.h>
 #include <perf/evsel.h>
 
 #include "counts.h"
@@ -12,9 +13,11 @@
 #include "evlist.h"
 #include "evsel.h"
 #include "intlist.h"
+#include "json.h"
 #include "monitor.h"
 #include "pmu.h"
 #include "stat.h"
+#include "tool_pmu.h"
 #include "who.h"
 
 static struct who_report *report_of(struct perf_stat_config *config)
@@ -32,6 +35,15 @@ static bool is_explained(const struct perf_stat_config *config, const struct evs
 
 	free(reason);
 	return explained;
+}
+
+void who_stat__open_strerror(struct evsel *evsel, struct target *target, int err, char *msg,
+			     size_t size)
+{
+	if (evsel->typed.by_user)
+		str_error_r(err, msg, size);
+	else
+		who__open_strerror(evsel, target, err, msg, size);
 }
 
 struct evsel *who_stat__explain_refusals(struct perf_stat_config *config, struct evlist *evlist)
@@ -130,46 +142,6 @@ bool who_stat__wants_watchdog_hint(const struct perf_stat_config *config)
 	return !report || (report->has_unexplained && !report->has_starved);
 }
 
-static const char *const cause_names[] = {
-	[WHO_CAUSE__NONE]		= "refused",
-	[WHO_CAUSE__BUSY]		= "busy",
-	[WHO_CAUSE__SCOPE]		= "busy",
-	[WHO_CAUSE__SAME_CPU]		= "busy",
-	[WHO_CAUSE__SAME_TASK]		= "busy",
-	[WHO_CAUSE__CLASS]		= "busy",
-	[WHO_CAUSE__SLOTS]		= "slots",
-	[WHO_CAUSE__TURNED_AWAY]	= "turned-away",
-	[WHO_CAUSE__COUNTERS]		= "counters",
-	[WHO_CAUSE__REGISTER]		= "register",
-	[WHO_CAUSE__EXCLUSIVE]		= "exclusive",
-	[WHO_CAUSE__NOT_ALONE]		= "exclusive",
-	[WHO_CAUSE__BEHIND]		= "turned-away",
-	[WHO_CAUSE__STUCK]		= "turned-away",
-	[WHO_CAUSE__NO_AUX_BUFFER]	= "no-aux-buffer",
-	[WHO_CAUSE__TAKES_TURNS]	= "multiplexed",
-	[WHO_CAUSE__OWN_LIST]		= "own-events",
-	[WHO_CAUSE__THROTTLED]		= "throttled",
-	[WHO_CAUSE__CPU_OFFLINE]	= "cpu-offline",
-	[WHO_CAUSE__EXEC]		= "exec",
-	[WHO_CAUSE__CGROUP_REMOVED]	= "cgroup-removed",
-	[WHO_CAUSE__PMU_REMOVED]	= "pmu-removed",
-	[WHO_CAUSE__STOPPED]		= "stopped",
-};
-
-static void print_holder(FILE *output, const struct who_named *named)
-{
-	fprintf(output, "{\"events\" : %zu", named->events);
-	if (named->pid > 0)
-		fprintf(output, ", \"pid\" : %d", named->pid);
-	if (named->name[0]) {
-		fprintf(output, ", \"%s\" : ", named->pid == WHO_PID__NONE ? "kernel_user" : "comm");
-		output_json_string(output, named->name);
-	}
-	fprintf(output, "%s%s%s}", named->pinned ? ", \"pinned\" : true" : "",
-		named->possible ? ", \"possible\" : true" : "",
-		named->earlier ? ", \"earlier\" : true" : "");
-}
-
 /* An object can be for a CPU or thread that had all its time. */
 static bool applies(const struct who_finding *finding, const struct evsel *evsel,
 		    struct who_times times)
@@ -197,19 +169,18 @@ static bool print_diagnosis(FILE *output, struct who_report *report, const struc
 
 	fputs(", \"reason\" : ", output);
 	output_json_string(output, reason);
-	fprintf(output, ", \"cause\" : \"%s\"", cause_names[first->cause]);
+	fprintf(output, ", \"cause\" : \"%s\"", who_cause__name(first->cause));
 	free(reason);
 	intlist__add(report->in_json, evsel->core.idx);
-	if (first->cause < WHO_CAUSE__TURNED_AWAY || first->cause >= WHO_CAUSE__THROTTLED)
+	if (first->cause == WHO_CAUSE__NONE || first->cause >= WHO_CAUSE__THROTTLED)
 		return true;
 
-	/* Not with %f, whose decimal point is that of the locale. */
 	fprintf(output, ", \"share\" : %d, \"holders\" : [",
 		times.running ? who_times__percent(times) : 0);
 	who_report__for_each(report, finding) {
 		for (size_t i = 0; i < finding->nr_named && applies(finding, evsel, times); i++) {
 			fputs(separator, output);
-			print_holder(output, &finding->named[i]);
+			who_named__print_json(&finding->named[i], WHO_JSON_STAT_COLON, output);
 			separator = ", ";
 		}
 	}

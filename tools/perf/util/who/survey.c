@@ -15,12 +15,21 @@
 #include "intlist.h"
 #include "pmu.h"
 #include "pmus.h"
+#include "process.h"
 
 /* Not before some group has something to look into, so that a healthy run opens no file. */
 bool who_survey__start(struct who_survey *survey)
 {
 	survey->started = survey->started || !who_inquiry__init(&survey->inquiry);
 	return survey->started;
+}
+
+/* For one that has been started. */
+void who_survey__exit(struct who_survey *survey)
+{
+	who_inquiry__exit(&survey->inquiry);
+	intlist__delete(survey->running);
+	intlist__delete(survey->by_fd);
 }
 
 void who_survey__set_pmu(struct who_survey *survey, const struct perf_pmu *pmu)
@@ -45,15 +54,7 @@ const struct perf_pmu *who_survey__pmu_of(const struct evsel *hardware, int cpu_
 
 static bool contains_cgroup(const struct cgroup *outer, const struct cgroup *inner)
 {
-	const char *above, *below;
-
-	if (!outer || outer == inner)
-		return true;
-	if (!inner)
-		return false;
-	above = outer->name + (*outer->name == '/');
-	below = inner->name + (*inner->name == '/');
-	return !*above || (strstarts(below, above) && strchr("/", below[strlen(above)]));
+	return !outer || outer == inner || (inner && who_cgroup__contains(outer->name, inner->name));
 }
 
 /* Whether @other leads a group of ours that wants the PMU whenever that of @leader does. */
@@ -87,7 +88,7 @@ static bool has_cgroup_events(const struct who_snapshot *snapshot, int cpu)
 
 static struct intlist *cgroups_of(const struct who_loss *loss, bool is_workload)
 {
-	if (loss->leader->cgrp)
+	if (loss->leader && loss->leader->cgrp)
 		return who__cgroups_above(loss->leader->cgrp->name);
 	if (loss->info.target > 0)
 		return who__cgroups_of_task(loss->info.target);
@@ -135,14 +136,14 @@ void who_survey__visit(struct who_survey *survey, const struct who_loss *loss,
 {
 	const struct who_snapshot *snapshot = &survey->inquiry.view.snapshot;
 	const bool is_workload =
-		loss->leader->opened_on_task && evlist__workload_pid(survey->evlist) > 0;
+		loss->leader && loss->leader->opened_on_task && evlist__workload_pid(survey->evlist) > 0;
 	const bool has_domains = survey->pmu.domain_cpus;
 	struct who_starved subject = {
 		.leader = who_snapshot__find(snapshot, loss->info.id),
 		.turned_away_by = loss->info.turned_away_by,
 		.recorded = loss->info.turned_away != WHO_INFO_NO_RECORD,
 		.cpu_uncertain = loss->place == WHO_ANY_CPU && !loss->info.turned_away_cpus,
-		.lacks_aux_buffer = who_evsel__tracer_without_buffer(loss->leader),
+		.lacks_aux_buffer = loss->leader && who_evsel__tracer_without_buffer(loss->leader),
 		.forked_by = is_workload ? getpid() : 0,
 		.watchdog_counters = snapshot->listed ? 0 : survey->watchdog_counters,
 		.own = with_own ? calloc(evlist__nr_entries(survey->evlist), sizeof(void *)) : NULL,
@@ -150,7 +151,7 @@ void who_survey__visit(struct who_survey *survey, const struct who_loss *loss,
 	struct perf_cpu cpu;
 	unsigned int idx;
 
-	if (loss->leader->core.attr.pinned)
+	if (loss->leader ? loss->leader->core.attr.pinned : loss->info.pinned)
 		subject.turned_away_by |= WHO_AWAY__FIRST;
 	cpus = cpus ? perf_cpu_map__get(cpus) : cpus_of(loss);
 
@@ -194,7 +195,7 @@ void who_survey__merge_case(struct list_head *cases, struct who_case *item, int 
 		other->diagnosis.unseen_watchdog |= item->diagnosis.unseen_watchdog;
 		other->diagnosis.others_named |= item->diagnosis.others_named;
 		perf_cpu_map__merge(&other->cpus, item->cpus);
-		who_case__delete(item);
+		who_case__absorb(other, item);
 		return;
 	}
 	list_add_tail(&item->node, cases);
@@ -234,7 +235,6 @@ void who_report__add_losses(struct who_report *report, struct evlist *evlist,
 		who_inquiry__collect(&survey.inquiry);
 	who_survey__explain_losses(&survey, &losses);
 	who_survey__explain_shares(&survey, usage, &lists);
-	who_inquiry__close(&survey.inquiry, report, BUFSIZ);
-	intlist__delete(survey.running);
-	intlist__delete(survey.by_fd);
+	who_inquiry__report(&survey.inquiry, report, BUFSIZ);
+	who_survey__exit(&survey);
 }

@@ -10,7 +10,7 @@
 /**
  * struct who_loss - one descriptor of one of our groups that was, or may have been, turned away
  * @node: in a list
- * @leader: of the group
+ * @leader: of the group; NULL if that is another process's
  * @pmu: the PMU that it was scheduled on
  * @info: of the leader. Where the kernel keeps no record, that has been made up for.
  * @place: for a CPU-wide group its CPU, or else WHO_ANY_CPU
@@ -55,6 +55,7 @@ typedef void (*who_subject_fn)(struct who_survey *survey, const struct who_loss 
 			       const struct who_starved *subject, void *data);
 
 bool who_survey__start(struct who_survey *survey);
+void who_survey__exit(struct who_survey *survey);
 void who_survey__set_pmu(struct who_survey *survey, const struct perf_pmu *pmu);
 const struct perf_pmu *who_survey__pmu_of(const struct evsel *hardware, int cpu_idx, int thread);
 bool who_survey__compete(const struct evsel *leader, struct evsel *other);
@@ -71,6 +72,7 @@ bool who_survey__find_shares(struct who_survey *survey, struct who_usage *usage,
 void who_survey__explain_shares(struct who_survey *survey, struct who_usage *usage,
 				struct list_head *lists);
 struct who_room who_survey__measure_room(struct who_survey *survey, const struct who_loss *loss);
+int who__count_general_counters(const struct perf_pmu *pmu);
 void who_survey__find_remedies(struct who_survey *survey, struct who_case *item,
 			       const struct list_head *losses, const struct evsel *leader);
 

@@ -2,31 +2,58 @@
 #ifndef __PERF_WHO_TABLE_H
 #define __PERF_WHO_TABLE_H
 
-#include <stdbool.h>
-#include <sys/types.h>
+#include <stdio.h>
 
-struct who_row;
-struct who_rows;
-struct who_view;
+#include "census.h"
 
-/* Prints the rows of 'perf who' to stdout. Set the options, and zero the rest. */
-struct who_printer {
-	bool json;
-	bool per_fd;
-
-	size_t nr_rows;
-	const char *pmu_name;
-	unsigned int flags_used;
-	bool lacks_detail;
-	/* The process of the last row. */
-	pid_t pid;
-	char *comm;
-	char *command;
+enum who_flag {
+	WHO_FLAG__PINNED,
+	WHO_FLAG__EXCLUSIVE,
+	WHO_FLAG__INHERIT,
+	WHO_FLAG__SAMPLING,
+	WHO_FLAG__LBR,
+	WHO_FLAG__BTS,
+	WHO_FLAG__HOST_ONLY,
+	WHO_FLAG__THROTTLED,
+	/* How the event is held. JSON has a key for that. */
+	WHO_FLAG__BPF,
+	WHO_FLAG__MAPPING,
+	WHO_FLAG__KERNEL,
+	WHO_FLAG__OPENER,
+	WHO_FLAG__POSSIBLE,
+	WHO_NR_FLAGS,
 };
 
-void who_printer__start(struct who_printer *printer);
-void who_printer__row(struct who_printer *printer, struct who_rows *rows,
-		      const struct who_row *row);
-void who_printer__finish(struct who_printer *printer, const struct who_view *view);
+/**
+ * struct who_line - a row of 'perf who', with what has to be looked up for it
+ * @row: the row
+ * @process: its holder
+ * @per_fd: it is for one descriptor
+ * @name: of the event
+ * @cgroup: the path of the cgroup that the event is limited to, or NULL
+ * @flags: a bit for each enum who_flag
+ */
+struct who_line {
+	const struct who_row *row;
+	const struct who_process *process;
+	bool per_fd;
+	char name[320];
+	char *cgroup;
+	unsigned int flags;
+};
+
+void who_line__init(struct who_line *line, struct who_census *census, const struct who_row *row,
+		    bool detailed);
+void who_line__exit(struct who_line *line);
+const char *who_flag__name(enum who_flag flag);
+
+/* Each prints whole lines. */
+void who_table__print_header(bool per_fd, FILE *out);
+void who_table__print_line(const struct who_line *line, FILE *out);
+void who_table__print_details(const struct who_line *line, FILE *out);
+void who_table__print_legend(unsigned int flags_used, FILE *out);
+
+/* In json.c. This prints the keys, without the braces. */
+void who_line__print_json(const struct who_line *line, FILE *out);
 
 #endif /* __PERF_WHO_TABLE_H */

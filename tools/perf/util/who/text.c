@@ -12,6 +12,7 @@
 
 #include "intlist.h"
 #include "proc-text.h"
+#include "process.h"
 #include "rows.h"
 #include "strbuf.h"
 #include "who.h"
@@ -110,10 +111,12 @@ static void add_place(struct strbuf *sb, struct who_rows *rows, const struct who
 
 	if (!who_info__has_target(info)) {
 		char *cgroup = info->cgroup_id ? who_rows__cgroup(rows, info->cgroup_id) : NULL;
+		char *shorter = cgroup ? who_cgroup__shorten(cgroup, MAX_CGROUP_LEN) : NULL;
 
 		add_numbers(sb, "  CPU", row->cpus);
-		if (cgroup)
-			strbuf_addf(sb, ", cgroup %.*s", MAX_CGROUP_LEN, cgroup);
+		if (shorter)
+			strbuf_addf(sb, ", cgroup %s", shorter);
+		free(shorter);
 		free(cgroup);
 		return;
 	}
@@ -202,7 +205,7 @@ static void summarize(struct summary *summary, const struct who_view *view,
 	const pid_t pid = hold__pid(hold);
 
 	summary->possible |= row->possible;
-	summary->exclusive_class = hold->event->info.exclusive_class;
+	summary->exclusive_class = who_info__class(&hold->event->info);
 
 	if (pid == WHO_PID__NONE && !strcmp(hold__kernel_user(hold), "watchdog"))
 		summary->watchdog = true;
@@ -246,7 +249,7 @@ static int add_holders(struct strbuf *sb, const struct who_view *view,
 		const size_t len = sb->len;
 
 		summarize(summary, view, &row);
-		if (finding->cause >= WHO_CAUSE__TURNED_AWAY && finding->nr_named < MAX_NAMED)
+		if (finding->nr_named < MAX_NAMED)
 			add_named(finding, view, &row);
 		if (!left_out && shown++ < MAX_HOLDERS)
 			add_row(sb, &rows, &row);
@@ -264,6 +267,11 @@ static int add_holders(struct strbuf *sb, const struct who_view *view,
 const char * __weak arch_who__title(const char *name)
 {
 	return name;
+}
+
+static const char *had(const struct who_case *item)
+{
+	return item->forecast ? "would have" : "had";
 }
 
 /* End a sentence about a subject that was turned away. */
@@ -319,7 +327,7 @@ static void add_lack_of_register(struct strbuf *sb, const struct who_case *item)
 {
 	const struct who_shared_reg *reg = &item->diagnosis.shortage.reg;
 
-	strbuf_addf(sb, "%s had no free %s", item->pmu.name,
+	strbuf_addf(sb, "%s %s no free %s", item->pmu.name, had(item),
 		    reg->name ? arch_who__title(reg->name) : "shared register");
 	add_where(sb, item);
 	if (reg->name)
@@ -341,8 +349,8 @@ static void add_turns(struct strbuf *sb, const struct who_case *item)
 			    pmu->counters > 0 ? "" : " for such events",
 			    pmu->domain_cpus ? "" : " on each CPU");
 	}
-	strbuf_addf(&text, "%s had to be shared",
-		    !counters ? pmu->name : counters > 1 ? "They" : "It");
+	strbuf_addf(&text, "%s %s to be shared",
+		    !counters ? pmu->name : counters > 1 ? "They" : "It", had(item));
 	if (item->cpus)
 		who_text__add_cpus(&text, item->cpus);
 	else
@@ -356,7 +364,8 @@ static void add_own_list(struct strbuf *sb, const struct who_case *item)
 {
 	const struct who_room *room = &item->room;
 
-	strbuf_addf(sb, "%s: %d events shared ", item->pmu.name, room->events);
+	strbuf_addf(sb, "%s: %d events %s ", item->pmu.name, room->events,
+		    item->forecast ? "would share" : "shared");
 	if (room->shortage.cause == WHO_CAUSE__REGISTER)
 		strbuf_addf(sb, "%u register%s", room->shortage.reg.count,
 			    room->shortage.reg.count > 1 ? "s" : "");
@@ -364,8 +373,10 @@ static void add_own_list(struct strbuf *sb, const struct who_case *item)
 		strbuf_addf(sb, "%d counter%s", room->counters, room->counters > 1 ? "s" : "");
 	else
 		strbuf_addstr(sb, "the PMU");
-	strbuf_addstr(sb, " and ran ");
-	who_text__add_share(sb, &item->share);
+	if (item->share.known) {
+		strbuf_addstr(sb, " and ran ");
+		who_text__add_share(sb, &item->share);
+	}
 	strbuf_addf(sb, room->fit ? "; only %d fit%s." : ".", room->fit, room->fit > 1 ? "" : "s");
 }
 
@@ -403,11 +414,11 @@ static void add_cause(struct strbuf *sb, const struct who_case *item, const stru
 		add_lack_of_register(sb, item);
 		break;
 	case WHO_CAUSE__EXCLUSIVE:
-		strbuf_addf(sb, "An exclusive group had %s to itself", pmu);
+		strbuf_addf(sb, "An exclusive group %s %s to itself", had(item), pmu);
 		add_where(sb, item);
 		break;
 	case WHO_CAUSE__NOT_ALONE:
-		strbuf_addf(sb, "The group is exclusive, and %s had other events", pmu);
+		strbuf_addf(sb, "The group is exclusive, and %s %s other events", pmu, had(item));
 		add_where(sb, item);
 		break;
 	case WHO_CAUSE__BEHIND:

@@ -15,6 +15,9 @@ void who_case__describe(const struct who_case *item, const struct who_view *view
 			struct who_finding *finding);
 const char *who_blind_spot__text(enum who_blind_spot spot);
 
+/* In list.c */
+void who_view__print_notes(const struct who_view *view, bool lacks_detail, bool json);
+
 /* In prose.c */
 void who_text__add_sentence(struct strbuf *sb, const char *format, ...) __printf(2, 3);
 void who_text__add_cpus(struct strbuf *sb, struct perf_cpu_map *cpus);

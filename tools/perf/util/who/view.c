@@ -208,9 +208,16 @@ static void found_reference(struct who_view *view, const struct fd_found *where,
 	const struct who_holder *holder;
 	const struct who_event *event;
 
+	if (view->asking) {
+		who_query__add(view->asking, "id", info->id);
+		return;
+	}
 	if (!view->snapshot.listed) {
 		struct who_event *new = who_snapshot__add(&view->snapshot, info);
 
+		/* The first holder to be found stands in for the opener. */
+		if (new && new->info.opener == WHO_PID__UNKNOWN && view->walk.proc_is_ours)
+			new->info.opener = where->pid;
 		add_holder(view, new, kinds[where->kind], where->pid, where->fd);
 		if (new && where->kind == FD_KIND__PERF_EVENT && view->walk.proc_is_ours &&
 		    where->pid == getpid())
@@ -269,6 +276,50 @@ static void walk_proc(struct who_view *view, struct intlist *first)
 		fd_walk__run(&view->walk, first);
 }
 
+/* The view is partial if the maps cannot be read, as when the process is stuck. */
+static bool has_mapping(struct who_view *view, pid_t pid)
+{
+	const ssize_t size = proc__perf_mapping_size(view->walk.proc_fd, pid);
+
+	if (size < 0)
+		fd_walk__note_error(&view->walk, -size);
+	return size > 0;
+}
+
+/* Add to @query what the processes @pids may hold. Returns false if that could be any event. */
+bool who_view__ask_for_holders(struct who_view *view, struct who_query *query, struct intlist *pids)
+{
+	struct int_node *pid;
+	bool known = view->walk.proc_is_ours;
+
+	view->asking = query;
+	view->walk.only_first = true;
+	walk_proc(view, pids);
+	view->walk.only_first = false;
+	view->asking = NULL;
+
+	intlist__for_each_entry(pid, pids) {
+		/* Without a descriptor, a mapping can be of an event that another has opened. */
+		known = known && (query->selectors.len || !has_mapping(view, pid->i));
+	}
+	intlist__for_each_entry(pid, pids)
+		who_query__add(query, "opener", pid->i);
+	return known;
+}
+
+/* The listing lacks this key, so ask a holder. Returns NULL if that fails. */
+const char *who_view__turned_away_cpus(struct who_view *view, const struct who_event *event)
+{
+	const struct who_info *root = &event->root->info;
+	const struct fd_found where = {
+		root->opener, root->opener, root->opener_fd, FD_KIND__PERF_EVENT
+	};
+	struct who_info now;
+
+	return root->opener_holds && !read_fdinfo(view, &where, &now) && now.id == root->id ?
+	       now.turned_away_cpus : NULL;
+}
+
 /*
  * Fill the snapshot from the listing at path @listing, or failing that from /proc. It
  * gets at least the events of @query, or all if that is NULL.
@@ -312,7 +363,7 @@ static bool check_mappings(pid_t pid, void *data)
 	struct mapping_search *search = data;
 
 	if (!intlist__has_entry(search->explained, pid) &&
-	    proc__perf_mapping_size(search->view->walk.proc_fd, pid))
+	    has_mapping(search->view, pid))
 		intlist__add(search->found, pid);
 	return true;
 }
@@ -361,7 +412,7 @@ static bool opener_has_mapping(struct who_view *view, struct intlist *checked, p
 
 	if (!node) {
 		node = intlist__findnew(checked, opener);
-		if (node && proc__perf_mapping_size(view->walk.proc_fd, opener))
+		if (node && has_mapping(view, opener))
 			node->priv = node;
 	}
 	return node && node->priv;

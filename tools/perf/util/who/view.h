@@ -51,6 +51,7 @@ enum who_blind_spot {
  * @searches: for each event, by its index
  * @nr_searches: how many there is room for
  * @pending: while searching, how many events have a holder that is not found yet
+ * @asking: while the descriptors of some processes are read to make a query, that
  * @listing_error: why the kernel's listing was not read
  * @in_pid_namespace: there are processes that /proc does not show
  */
@@ -60,6 +61,7 @@ struct who_view {
 	struct holder_search *searches;
 	size_t nr_searches;
 	size_t pending;
+	struct who_query *asking;
 	int listing_error;
 	bool in_pid_namespace;
 };
@@ -68,6 +70,8 @@ int who_view__init(struct who_view *view, const char *proc_root);
 void who_view__exit(struct who_view *view);
 int who_view__read_own(struct who_view *view, int fd, struct who_info *info);
 void who_view__collect(struct who_view *view, const char *listing, const struct who_query *query);
+bool who_view__ask_for_holders(struct who_view *view, struct who_query *query, struct intlist *pids);
+const char *who_view__turned_away_cpus(struct who_view *view, const struct who_event *event);
 void who_view__collect_bare_mappings(struct who_view *view);
 void who_view__find_holders(struct who_view *view, const struct who_selection *selection);
 const struct who_holder *who_view__holders(const struct who_view *view,

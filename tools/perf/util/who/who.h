@@ -38,6 +38,7 @@ struct perf_stat_config;
 struct rusage;
 struct strlist;
 struct target;
+struct who_info;
 struct who_monitor;
 struct who_report;
 struct who_resources;
@@ -179,6 +180,17 @@ void who_monitor__delete(struct who_monitor *monitor);
 void who_stat__start(struct perf_stat_config *config, struct evlist *evlist);
 
 /**
+ * who_stat__open_strerror() - for -v: why an event was refused, unless the report will say so
+ * @evsel: it has just failed to open
+ * @target: what it was to measure
+ * @err: the errno
+ * @msg: for the text
+ * @size: of @msg
+ */
+void who_stat__open_strerror(struct evsel *evsel, struct target *target, int err, char *msg,
+			     size_t size);
+
+/**
  * who_stat__explain_refusals() - note why events of 'perf stat' failed to open
  * @config: has the report
  * @evlist: every event has been tried, and those that opened are still open
@@ -219,26 +231,79 @@ bool who_stat__wants_watchdog_hint(const struct perf_stat_config *config);
 void who_stat__print_report(struct perf_stat_config *config, bool last);
 
 /**
- * struct who_filter - which events 'perf who' shows
- * @pmus: exact names, or empty for all
- * @pids: holders, or empty for all
+ * struct who_filter - which events 'perf who' shows. An empty list stands for all.
+ * @pmus: exact names
+ * @pids: holders
+ * @targets: processes that are measured
+ * @uids: users of the holders
+ * @cgroups: paths of cgroups that the holders are in, or that are measured
  * @cpus: NULL for all
  */
 struct who_filter {
 	struct strlist *pmus;
 	struct intlist *pids;
+	struct intlist *targets;
+	struct intlist *uids;
+	struct strlist *cgroups;
 	struct perf_cpu_map *cpus;
 };
 
 /**
- * who__list() - print the events of the machine to stdout
- * @filter: which ones
- * @per_fd: with a row for each descriptor
- * @json: as JSON
+ * struct who_options - those of 'perf who'
+ * @filter: which events
+ * @per_fd: a row for each descriptor
+ * @json: print JSON
+ * @why: explain the events that are losing time
+ * @interval_ms: how often to look again
+ */
+struct who_options {
+	struct who_filter filter;
+	bool per_fd;
+	bool json;
+	bool why;
+	unsigned int interval_ms;
+};
+
+/**
+ * who__list() - print the PMUs of the machine and their events to stdout
+ * @options: which ones, and how
  *
  * Return: 0 or a negative errno.
  */
-int who__list(const struct who_filter *filter, bool per_fd, bool json);
+int who__list(const struct who_options *options);
+
+/**
+ * who__explain() - print why some events of the machine are losing time
+ * @options: which ones, and how
+ *
+ * Return: 0 or a negative errno.
+ */
+int who__explain(const struct who_options *options);
+
+/**
+ * who__watch() - print each event that opens, closes or begins to lose time
+ * @options: which ones, and how
+ *
+ * Return: a negative errno, if it has to stop.
+ */
+int who__watch(const struct who_options *options);
+
+/* These are the exit statuses of 'perf who -e'. */
+enum who_answer {
+	WHO_ANSWER__YES,
+	WHO_ANSWER__NO,
+	WHO_ANSWER__UNKNOWN,
+};
+
+/**
+ * who__forecast() - print whether some events would open and run, and if not, why
+ * @evlist: the events, with their CPUs and threads. None is enabled.
+ * @target: what those were made from
+ * @json: print JSON
+ *
+ * Return: an enum who_answer, or a negative errno.
+ */
+int who__forecast(struct evlist *evlist, struct target *target, bool json);
 
 /**
  * arch_who__exclusive_class() - the class that the events of a PMU may take
@@ -256,6 +321,15 @@ const char *arch_who__exclusive_class(const struct perf_pmu *pmu);
  * @name: what fdinfo calls it
  */
 const char *arch_who__title(const char *name);
+
+/**
+ * arch_who__config1_term() - which term an event's config1 is, where several have those bits
+ * @info: the event
+ * @pmu: its PMU
+ *
+ * Return: the term; any other string if that is not known; or NULL if there is no choice.
+ */
+const char *arch_who__config1_term(const struct who_info *info, const struct perf_pmu *pmu);
 
 /**
  * arch_who__stand_in() - an event of another PMU to sample with, if this one is taken

@@ -5,6 +5,7 @@
 
 #include "util/pmu.h"
 #include "util/pmus.h"
+#include "util/who/info.h"
 #include "util/who/resources.h"
 #include "util/who/who.h"
 
@@ -15,6 +16,18 @@ const char *arch_who__exclusive_class(const struct perf_pmu *pmu)
 	if (!strcmp(pmu->name, "intel_pt"))
 		return "pt";
 	return strcmp(pmu->name, "intel_bts") ? NULL : "bts";
+}
+
+/* On Intel CPUs, three terms share config1. The register that the event needs tells which. */
+const char *arch_who__config1_term(const struct who_info *info, const struct perf_pmu *pmu)
+{
+	const char *reg = info->shared_regs[0].name ?: "";
+
+	if (!pmu->is_core)
+		return NULL;
+	if (!strcmp(reg, "offcore"))
+		return "offcore_rsp";
+	return strcmp(reg, "load_latency") ? reg : "ldlat";
 }
 
 const char *arch_who__stand_in(const struct who_resources *pmu)
