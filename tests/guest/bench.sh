@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-# bench.sh [successful_runs]: the guest's part of `make bench`.
+# bench.sh [PART]...: the guest's part of `make bench`. The PARTs need --icount.
 # shellcheck source=lib.sh
 . /tests/lib.sh
 
@@ -73,77 +73,129 @@ naming_a_holder()
 	kill_leftovers
 }
 
-# Stock perf explains nothing here, so this is the price of the explanation.
-compare_starved()
-{
-	local stock ours
+# With --icount, a microsecond is a thousand instructions.
+millions() { awk -v us="$1" 'BEGIN { printf "%.1f", us / 1000 }'; }
 
+# row TITLE ARGUMENT...: our perf and, unless the builtin is ours alone, stock perf.
+row()
+{
+	local title=$1 stock=0
+
+	shift
 	for _ in $(seq 0 "$runs"); do
-		timed stock taskset -c "$2" perf-stock stat -e "$3" true
-		timed ours taskset -c "$2" perf stat -e "$3" true
+		[ "$1" = who ] || taskset -c 0 cpu-time perf-stock "$@" >>/tmp/stock.times
+		taskset -c 0 cpu-time perf "$@" >>/tmp/ours.times
 	done
-	stock=$(median stock) ours=$(median ours)
-	printf '%-44s %8d %8d %7sx\n' "$1" $((stock / 1000)) $((ours / 1000)) "$(ratio "$ours" "$stock")"
+	ours=$(median ours)
+	if [ "$1" = who ]; then
+		printf '%-58s %9s %9s\n' "$title" - "$(millions "$ours")"
+	else
+		stock=$(median stock)
+		printf '%-58s %9s %9s %8s\n' "$title" "$(millions "$stock")" "$(millions "$ours")" \
+			"$(awk -v a="$ours" -v b="$stock" 'BEGIN { printf "%.3fx", a / b }')"
+	fi
 }
 
-explaining_starvation()
+repeat() { yes "$2" | head -n "$1" | paste -sd,; }
+
+record=(record -B -N --no-bpf-event --synth=no -o /dev/null)
+
+healthy_runs()
 {
-	runs=15
-	hold fd pinned 4 -1 0 >/dev/null
-	printf '\n%-44s %8s %8s %8s\n' 'perf stat of an event that never runs' 'Stock ms' 'Ours ms' slower
-	compare_starved 'Starved' 0 branches
-	hold files software 200000 0 0 >/dev/null
-	compare_starved 'Starved, 200,000 files' 0 branches
-	for _ in $(seq 10); do hold fd software 1000 0 -1 >/dev/null; done
-	compare_starved 'Starved, and 10,000 other events' 0 branches
-	compare_starved 'Bound to another CPU, and 10,000 other events' 1 branches/cpu=0/
+	row 'Healthy stat' stat -e cycles true
+	row 'Healthy stat, 10 s' stat -e cycles sleep 10
+	row 'Healthy stat, default events' stat sleep 1
+	row 'Healthy record' "${record[@]}" -e cycles true
+	for n in 300 3000; do
+		task=$(hold threads software $n 0 -1)
+		row "Healthy stat -p, $n idle threads" stat -p "$task" sleep 2
+		row "Healthy record -p, $n idle threads" "${record[@]}" -e cycles -p "$task" sleep 2
+		kill_leftovers
+	done
+	for n in 100 1000; do
+		seq -f /sys/fs/cgroup/idle%g $n | xargs mkdir -p
+		row "Healthy stat --for-each-cgroup, $n idle" stat -a -e cycles,instructions \
+			--for-each-cgroup '^idle' true
+	done
+}
+
+# Each question, with CPU 0's counters, breakpoint slots and PT taken.
+questions()
+{
+	row "$1: busy PMU" stat -e intel_pt// true
+	row "$1: ten breakpoints" stat -C 0 -e "$(repeat 10 mem:0x2000:w)" true
+	row "$1: invalid event" stat -e mem:0x2000:r true
+	row "$1: never ran, -r 10" stat -r 10 -e branches true
+	row "$1: multiplexed" stat -C 1 -e branches sleep 0.05
+	row "$1: who -p" who -p "$holder"
+	row "$1: who -e" who -e branches -C 0
+}
+
+take_pmus()
+{
+	hold fd intel_pt 1 -1 0 >/dev/null
+	hold fd breakpoint 4 -1 0 >/dev/null
+	hold fd flexible 8 -1 1 >/dev/null
+	holder=$(hold fd pinned 4 -1 0)
+}
+
+other_events()
+{
+	local open=0
+
+	take_pmus
+	for n in 0 10000 100000; do
+		for ((; open < n; open += 1000)); do hold fd software 1000 0 -1 >/dev/null; done
+		questions "$n other events"
+		row "$n other events: who" who
+	done
 	kill_leftovers
 }
 
-listing_events()
+other_things()
 {
-	local events open=0 time kib
-
-	runs=1
-	printf '\n%-16s %9s %8s %12s %8s\n' Command Events ms 'us an event' 'RSS MiB'
-	for events in 1000 10000 100000; do
-		while ((open < events)); do
-			hold fd software 1000 0 -1 >/dev/null
-			open=$((open + 1000))
-		done
-		for options in '' '--per-fd --json'; do
-			# shellcheck disable=SC2086 # a list of words
-			read -r time kib < <(/usr/bin/time -f '%e %M' perf who $options 2>&1 >/dev/null)
-			awk -v options="$options" -v events=$events -v time="$time" -v kib="$kib" 'BEGIN {
-				printf "%-16s %9d %8d %12.0f %8.1f\n", options ? "who -f --json" : "who",
-				       events, time * 1e3, time * 1e6 / events, kib / 1024 }'
-		done
+	take_pmus
+	for n in 100 1000; do
+		for _ in $(seq $((n - n / 1000 * 100))); do sleep 3000 & disown; done
+		row "$n processes: never ran" stat -e branches true
+		row "$n processes: who --why" who --why
 	done
+	killall sleep
+	insmod /modules/many_pmus.ko
+	questions '300 PMUs'
+	rmmod many_pmus
+	for n in 100 1000; do
+		row "$n of our own events starved" stat -e "$(repeat $n branches)" true
+		row "$n of our own events multiplexed" stat -C 1 -e "$(repeat $n branches)" sleep 0.05
+	done
+	kill_leftovers
 }
 
-# With --icount, a microsecond is a thousand instructions.
-successful_runs()
+# A profiler that has an event for each thread, on the PMU in question.
+events_of_the_pmu()
 {
-	local command stock ours
+	local open=0
 
-	runs=5
-	for command in stat 'record -B -N --no-bpf-event'; do
-		# shellcheck disable=SC2086 # a list of words
-		set -- $command -e cycles -o /dev/null true
-		for _ in $(seq 0 $runs); do
-			timed stock taskset -c 0 perf-stock "$@"
-			timed ours taskset -c 0 perf "$@"
-		done
-		stock=$(median stock) ours=$(median ours)
-		awk -v name="perf $1 that succeeds" -v a="$stock" -v b="$ours" 'BEGIN {
-			printf "%-28s %12d %12d %+7.2f%%\n", name, a * 1000, b * 1000, 100 * (b - a) / a }'
+	take_pmus
+	for n in 1000 10000; do
+		for ((; open < n; open += 1000)); do hold fd disabled 1000 0 -1 >/dev/null; done
+		row "$n events of that PMU: never ran" stat -e branches true
+		row "$n events of that PMU: multiplexed" stat -C 1 -e branches sleep 0.05
 	done
+	kill_leftovers
+}
+
+instructions()
+{
+	runs=1
+	ulimit -n 100000
+	shorten_kallsyms env
+	printf '\n%-58s %9s %9s\n' 'Millions of guest instructions' Stock Ours
+	for part; do "$part"; done
 }
 
 if [ $# = 0 ]; then
 	naming_a_holder
-	explaining_starvation
-	listing_events
 else
-	"$1"
+	instructions "$@"
 fi

@@ -79,28 +79,39 @@ papi()
 	has 'perf::BRANCHES :[[:space:]]+[1-9][0-9]{3}'
 }
 
-# gdb stops PAPI while it has its events.
+# start_papi EVENT...: on CPU 0, as $papi. gdb keeps it in a loop while it has its events.
+start_papi()
+{
+	# shellcheck disable=SC2016 # for gdb
+	start '^ready' taskset -c 0 gdb -nx -q -batch -ex 'set breakpoint pending on' \
+		-ex 'break PAPI_stop' -ex run -ex delete -ex 'set *(short *)$pc = 0xfeeb' \
+		-ex 'shell echo ready' -ex continue --args papi_command_line "$@"
+	papi=$(perf who --json | jq '[.events[] | select(.comm // "" | test("papi")).pid][0]')
+	trap 'kill -9 $papi $client' EXIT
+}
+
 papi_reads_zero()
 {
 	holder=$(hold fd pinned 8 -1 0)
-	start '^ready' taskset -c 0 gdb -nx -q -batch -ex 'set breakpoint pending on' -ex 'break PAPI_stop' \
-		-ex run -ex 'shell echo ready; sleep 300' --args papi_command_line perf::BRANCHES
-	run perf who --why -p "$(pidof papi_command_line)"
+	start_papi perf::BRANCHES
+	run perf who --why -p "$papi"
 	has '^Not counted: '
 	has '^cpu had no free counter while the task ran\.$'
 	names "$holder"
 }
 
-# It runs for some seconds, with more events than the PMU has counters.
 beside_papi()
 {
-	papi_multiplex_cost -m 12 -x 12 -t 100000000 -s >/dev/null 2>&1 &
-	client=$!
-	trap 'kill -9 $client' EXIT
-	until perf who --pmu "$core_pmu" -p $client | grep -q ' shared '; do kill -0 $client; done
-	run perf stat -e branches -p $client sleep 0.5
-	has 'ran for [0-9]+% of the time'
-	names $client
+	local counters
+
+	counters=$(cat "$pmus/$core_pmu/caps/num_counters")
+	start_papi perf::BRANCHES perf::BRANCH-MISSES
+	run perf stat -e "$(yes "$core_pmu/branches/" | head -n $((counters - 1)) | paste -sd,)" \
+		-p "$papi" sleep 0.3
+	has 'ran for [0-9-]+% of the time'
+	has "^  PID $papi .* 2 events, taking turns\$"
+	run_suggested env
+	lacks '\([0-9.]+%\)|of the time'
 }
 
 node_exporter()
@@ -113,7 +124,7 @@ node_exporter()
 	has "^  $client +prometheus-node +instructions"
 
 	for events in -ebranches -d; do
-		run perf stat -a "$events" sleep 0.5
+		run perf stat -a "$events" sleep 0.3
 		has 'ran for [0-9-]+% of the time'
 		has "^  PID $client .* events, taking turns\$"
 		names $client

@@ -80,6 +80,26 @@ static void hold_files(void)
 		check(dup(STDIN_FILENO), "dup");
 }
 
+static void *idle_thread(void *unused)
+{
+	for (;;)
+		pause();
+}
+
+/* Likewise threads. */
+static void hold_threads(void)
+{
+	pthread_attr_t small;
+	pthread_t thread;
+
+	pthread_attr_init(&small);
+	pthread_attr_setstacksize(&small, 1 << 17);
+	for (int i = 0; i < count; i++) {
+		if (pthread_create(&thread, &small, idle_thread, NULL))
+			errx(1, "pthread_create");
+	}
+}
+
 static void hold_moved(void)
 {
 	open_all();
@@ -330,6 +350,7 @@ static const struct {
 } ways[] = {
 	{ "fd", hold_fd },
 	{ "files", hold_files },
+	{ "threads", hold_threads },
 	{ "moved", hold_moved },
 	{ "shared", hold_shared },
 	{ "inherited", hold_inherited },
@@ -355,6 +376,8 @@ static struct perf_event_attr parse_event(const char *name)
 
 	if (!strcmp(name, "pinned")) {
 		event.pinned = 1;
+	} else if (!strcmp(name, "flexible") || !strcmp(name, "disabled")) {
+		event.disabled = *name == 'd';
 	} else if (!strncmp(name, "pinned:", 7)) {
 		event = parse_event(name + 7);
 		event.pinned = 1;

@@ -188,6 +188,9 @@ without_ibs()
 grep -qE 'AuthenticAMD|HygonGenuine' /proc/cpuinfo && has_pmu cpu || exit 2
 is_root || is_restricted || exit 2
 
+# Cases can be named, to run only those.
+[ $# = 0 ] || { run_cases "$@"; finish; }
+
 if ! has_pmu ibs_op; then
 	run_cases without_ibs
 	finish

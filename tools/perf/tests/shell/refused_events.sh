@@ -177,7 +177,7 @@ locked_memory()
 
 	hold record -B -N -e cpu-clock -m 64
 	record -e cpu-clock
-	mended 'perf record -m 64 -B -N --synth=no -e cpu-clock'
+	mended 'perf record -m 32 -B -N --synth=no -e cpu-clock'
 	ulimit -Sl "$(ulimit -Hl)"
 }
 
