@@ -80,7 +80,7 @@ static void hold_files(void)
 		check(dup(STDIN_FILENO), "dup");
 }
 
-static void *idle_thread(void *unused)
+static __attribute__((noreturn)) void *idle_thread(void *unused)
 {
 	for (;;)
 		pause();

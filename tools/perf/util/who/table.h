@@ -53,7 +53,7 @@ void who_table__print_line(const struct who_line *line, FILE *out);
 void who_table__print_details(const struct who_line *line, FILE *out);
 void who_table__print_legend(unsigned int flags_used, FILE *out);
 
-/* In json.c. This prints the keys, without the braces. */
+/* In table-json.c. This prints the keys, without the braces. */
 void who_line__print_json(const struct who_line *line, FILE *out);
 
 #endif /* __PERF_WHO_TABLE_H */
