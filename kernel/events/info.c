@@ -188,6 +188,8 @@ static bool is_kernel_address(const struct perf_event_info *info, int word)
 {
 	const bool above_user = info->config[word] >= TASK_SIZE_MAX;
 
+	if (!info->config[word])
+		return false;
 	if (is_kprobe(info))
 		return above_user || (word == 2 && !info->kprobe_func[0]);
 	return above_user && info->type == PERF_TYPE_BREAKPOINT;
@@ -217,15 +219,15 @@ static void show_string(struct seq_file *m, const char *label, const char *value
 
 static void show_config(struct seq_file *m, const struct perf_event_info *info)
 {
-	static const char * const labels[PERF_INFO_CONFIG_WORDS] = {
-		"perf_event_attr.config:\t0x", "perf_event_attr.config1:\t0x",
-		"perf_event_attr.config2:\t0x", "perf_event_attr.config3:\t0x",
-		"perf_event_attr.config4:\t0x",
-	};
+	static const char key[] = "perf_event_attr.config";
 	int word;
 
-	for (word = 0; word < info->nr_config; word++)
-		show_hex(m, labels[word], shown_config(m, info, word));
+	for (word = 0; word < info->nr_config; word++) {
+		seq_write(m, key, sizeof(key) - 1);
+		if (word)
+			seq_putc(m, '0' + word);
+		show_hex(m, ":\t0x", shown_config(m, info, word));
+	}
 }
 
 /* A descriptor can be passed to somebody who could not have made the probe, or found the file. */

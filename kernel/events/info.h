@@ -64,22 +64,27 @@ struct perf_event_info {
 	char uprobe_path[PERF_INFO_PATH_LEN];
 };
 
-/* A key and its value, without the cost of a format string. The listing has many. */
-#define perf_info_show(m, key, value)	perf_info_show_decimal(m, key ":\t", value)
+/* A key and its value, without the cost of a format string or strlen(). The listing has many. */
+#define perf_info_show(m, key, value) \
+	perf_info_show_decimal(m, key ":\t", sizeof(key) + 1, value)
 #define perf_info_show_if_set(m, key, value) \
-	perf_info_show_nonzero(m, key ":\t", value)
+	perf_info_show_nonzero(m, key ":\t", sizeof(key) + 1, value)
 
-static inline void perf_info_show_decimal(struct seq_file *m, const char *label, s64 value)
+static inline void perf_info_show_decimal(struct seq_file *m, const char *label, size_t len,
+					  s64 value)
 {
-	seq_put_decimal_ll(m, label, value);
+	seq_write(m, label, len);
+	seq_put_decimal_ll(m, NULL, value);
 	seq_putc(m, '\n');
 }
 
-static inline void perf_info_show_nonzero(struct seq_file *m, const char *label, u64 value)
+static __always_inline void perf_info_show_nonzero(struct seq_file *m, const char *label,
+						   size_t len, u64 value)
 {
 	if (!value)
 		return;
-	seq_put_decimal_ull(m, label, value);
+	seq_write(m, label, len);
+	seq_put_decimal_ull(m, NULL, value);
 	seq_putc(m, '\n');
 }
 

@@ -39,6 +39,10 @@ struct selection {
 	struct xarray openers;
 	struct xarray ids;
 	bool classed;
+
+	/* These spare most events a look into the sets. */
+	unsigned long lowest_id, highest_id;
+	const struct pid *unwanted_opener;
 };
 
 struct listing {
@@ -46,8 +50,8 @@ struct listing {
 	struct xarray chunks;
 	size_t nr_chunks;
 	size_t nr;
-	/* NULL for every event. */
-	struct selection *selection;
+	bool selective;
+	struct selection selection;
 	bool taken;
 };
 
@@ -160,17 +164,43 @@ static bool copy_event(struct listing_entry *entry, struct perf_event *event,
 	return true;
 }
 
+static bool is_wanted_opener(struct selection *selection, struct pid *opener)
+{
+	if (xa_load(&selection->openers, pid_vnr(opener)))
+		return true;
+	selection->unwanted_opener = opener;
+	return false;
+}
+
 /* A copy goes with its original, which it keeps alive. */
-static bool is_selected(struct selection *selection, const struct perf_event *event)
+static __always_inline bool is_selected(struct selection *selection, const struct perf_event *event)
 {
 	const struct perf_event *original = event->parent ?: event;
 
-	if (selection->classed && event->exclusive_class)
+	if (event->exclusive_class && selection->classed)
 		return true;
-	if (!xa_empty(&selection->ids) && xa_load(&selection->ids, original->id))
+	if (original->id <= selection->highest_id && original->id >= selection->lowest_id &&
+	    xa_load(&selection->ids, original->id))
 		return true;
-	return !xa_empty(&selection->openers) &&
-	       xa_load(&selection->openers, pid_vnr(original->listing.opener));
+	return original->listing.opener != selection->unwanted_opener &&
+	       is_wanted_opener(selection, original->listing.opener);
+}
+
+/* Move the cursor to a selected event. Returns false if it has found none within *@budget. */
+static bool skip_unselected(struct selection *selection, struct pmu *pmu, int *budget)
+{
+	struct perf_event *event = cursor;
+	int left = *budget;
+
+	list_for_each_entry_from(event, &pmu->events, pmu_list) {
+		if (!is_listed(event) || (!is_selected(selection, event) && --left))
+			continue;
+		WRITE_ONCE(cursor, event);
+		*budget = left;
+		return left;
+	}
+	WRITE_ONCE(cursor, NULL);
+	return false;
 }
 
 static struct listing_entry *entry_at(struct listing *listing, size_t index)
@@ -182,18 +212,17 @@ static struct listing_entry *entry_at(struct listing *listing, size_t index)
 
 static void copy_batch(struct listing *listing, struct pmu *pmu, bool whole_pmu)
 {
-	int copied = 0, skipped = 0;
+	int budget = SKIPS_PER_BATCH, i;
 
 	/* RCU keeps the memory of a file that is released meanwhile. */
 	rcu_read_lock();
 	spin_lock(&pmu->events_lock);
-	while (cursor && copied < EVENTS_PER_BATCH && skipped < SKIPS_PER_BATCH) {
-		if (whole_pmu || is_selected(listing->selection, cursor)) {
-			listing->nr += copy_event(entry_at(listing, listing->nr), cursor, pmu);
-			copied++;
-		} else {
-			skipped++;
-		}
+	/* It may have been freed, and be another by now. */
+	listing->selection.unwanted_opener = NULL;
+	for (i = 0; i < EVENTS_PER_BATCH && cursor; i++) {
+		if (!whole_pmu && !skip_unselected(&listing->selection, pmu, &budget))
+			break;
+		listing->nr += copy_event(entry_at(listing, listing->nr), cursor, pmu);
 		move_cursor(pmu, &cursor->pmu_list);
 	}
 	spin_unlock(&pmu->events_lock);
@@ -219,8 +248,8 @@ static int make_room_for_batch(struct listing *listing)
 static int copy_pmu(struct pmu *pmu, void *data)
 {
 	struct listing *listing = data;
-	struct selection *selection = listing->selection;
-	const bool whole_pmu = !selection || xa_load(&selection->pmu_types, pmu->type);
+	struct selection *selection = &listing->selection;
+	const bool whole_pmu = !listing->selective || xa_load(&selection->pmu_types, pmu->type);
 	int err = 0;
 
 	if (!whole_pmu && !selection->classed && xa_empty(&selection->openers) &&
@@ -325,11 +354,10 @@ static int listing_release(struct inode *inode, struct file *file)
 {
 	struct listing *listing = listing_of(file);
 
-	if (listing->selection) {
-		xa_destroy(&listing->selection->pmu_types);
-		xa_destroy(&listing->selection->openers);
-		xa_destroy(&listing->selection->ids);
-		kfree(listing->selection);
+	if (listing->selective) {
+		xa_destroy(&listing->selection.pmu_types);
+		xa_destroy(&listing->selection.openers);
+		xa_destroy(&listing->selection.ids);
 	}
 	while (listing->nr_chunks)
 		kvfree(xa_load(&listing->chunks, --listing->nr_chunks));
@@ -377,15 +405,12 @@ static int select_open(struct inode *inode, struct file *file)
 
 	if (err)
 		return err;
-	selection = kzalloc(sizeof(*selection), GFP_KERNEL_ACCOUNT);
-	if (!selection) {
-		listing_release(inode, file);
-		return -ENOMEM;
-	}
+	selection = &listing_of(file)->selection;
 	xa_init(&selection->pmu_types);
 	xa_init(&selection->openers);
 	xa_init(&selection->ids);
-	listing_of(file)->selection = selection;
+	selection->lowest_id = ULONG_MAX;
+	listing_of(file)->selective = true;
 	return 0;
 }
 
@@ -410,6 +435,10 @@ static int add_selector(struct selection *selection, char *line)
 		return -EINVAL;
 	if (!line || kstrtoul(line, 10, &value))
 		return -EINVAL;
+	if (set == &selection->ids) {
+		selection->lowest_id = min(selection->lowest_id, value);
+		selection->highest_id = max(selection->highest_id, value);
+	}
 	return xa_err(xa_store(set, value, xa_mk_value(1), GFP_KERNEL_ACCOUNT));
 }
 
@@ -430,7 +459,7 @@ static ssize_t select_write(struct file *file, const char __user *buf, size_t le
 	err = listing->taken ? -EBUSY : 0;
 	for (rest = text; !err && (line = strsep(&rest, "\n"));) {
 		if (*line)
-			err = add_selector(listing->selection, line);
+			err = add_selector(&listing->selection, line);
 	}
 	mutex_unlock(&m->lock);
 

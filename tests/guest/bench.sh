@@ -74,7 +74,7 @@ naming_a_holder()
 }
 
 # With --icount, a microsecond is a thousand instructions.
-millions() { awk -v us="$1" 'BEGIN { printf "%.1f", us / 1000 }'; }
+millions() { awk -v us="$1" 'BEGIN { printf "%.2f", us / 1000 }'; }
 
 # row TITLE ARGUMENT...: our perf and, unless the builtin is ours alone, stock perf.
 row()
@@ -103,6 +103,7 @@ record=(record -B -N --no-bpf-event --synth=no -o /dev/null)
 healthy_runs()
 {
 	row 'Healthy stat' stat -e cycles true
+	row 'Healthy stat, 0.1 s' stat -e cycles sleep 0.1
 	row 'Healthy stat, 10 s' stat -e cycles sleep 10
 	row 'Healthy stat, default events' stat sleep 1
 	row 'Healthy record' "${record[@]}" -e cycles true
@@ -113,9 +114,9 @@ healthy_runs()
 		kill_leftovers
 	done
 	for n in 100 1000; do
-		seq -f /sys/fs/cgroup/idle%g $n | xargs mkdir -p
+		seq $n | sed 's,^,/sys/fs/cgroup/idle,' | xargs mkdir -p
 		row "Healthy stat --for-each-cgroup, $n idle" stat -a -e cycles,instructions \
-			--for-each-cgroup '^idle' true
+			--for-each-cgroup 'idle.*' true
 	done
 }
 
@@ -161,9 +162,6 @@ other_things()
 		row "$n processes: who --why" who --why
 	done
 	killall sleep
-	insmod /modules/many_pmus.ko
-	questions '300 PMUs'
-	rmmod many_pmus
 	for n in 100 1000; do
 		row "$n of our own events starved" stat -e "$(repeat $n branches)" true
 		row "$n of our own events multiplexed" stat -C 1 -e "$(repeat $n branches)" sleep 0.05
@@ -177,12 +175,29 @@ events_of_the_pmu()
 	local open=0
 
 	take_pmus
-	for n in 1000 10000; do
+	for n in 10000 100000; do
 		for ((; open < n; open += 1000)); do hold fd disabled 1000 0 -1 >/dev/null; done
 		row "$n events of that PMU: never ran" stat -e branches true
 		row "$n events of that PMU: multiplexed" stat -C 1 -e branches sleep 0.05
 	done
 	kill_leftovers
+}
+
+many_cpus()
+{
+	row "$(nproc) CPUs: healthy stat -a" stat -a -e cycles true
+	for ((cpu = 0; cpu < $(nproc); cpu++)); do hold fd pinned 4 -1 $cpu >/dev/null; done
+	row "$(nproc) CPUs: stat -a, never ran" stat -a -e branches true
+	row "$(nproc) CPUs: who" who
+	kill_leftovers
+}
+
+# The module cannot be unloaded, so this comes last.
+other_pmus()
+{
+	take_pmus
+	insmod /modules/many_pmus.ko
+	questions '300 PMUs'
 }
 
 instructions()

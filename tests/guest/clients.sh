@@ -92,8 +92,9 @@ start_papi()
 
 papi_reads_zero()
 {
-	holder=$(hold fd pinned 8 -1 0)
 	start_papi perf::BRANCHES
+	holder=$(hold fd pinned 8 -1 0)
+	until perf who -p "$papi" | grep -q ' error '; do :; done
 	run perf who --why -p "$papi"
 	has '^Not counted: '
 	has '^cpu had no free counter while the task ran\.$'
@@ -102,15 +103,16 @@ papi_reads_zero()
 
 beside_papi()
 {
-	local counters
+	local counters fit
 
 	counters=$(cat "$pmus/$core_pmu/caps/num_counters")
 	start_papi perf::BRANCHES perf::BRANCH-MISSES
-	run perf stat -e "$(yes "$core_pmu/branches/" | head -n $((counters - 1)) | paste -sd,)" \
+	run perf stat -e "$(yes "$core_pmu/branches/" | head -n "$counters" | paste -sd,)" \
 		-p "$papi" sleep 0.3
 	has 'ran for [0-9-]+% of the time'
-	has "^  PID $papi .* 2 events, taking turns\$"
-	run_suggested env
+	has "^  PID $papi .* 2 pinned counters\$"
+	fit=$(sed -n 's/^With only the first \([0-9]*\) .*/\1/p' <<<"$out")
+	run perf stat -e "$(yes "$core_pmu/branches/" | head -n "$fit" | paste -sd,)" -p "$papi" sleep 0.1
 	lacks '\([0-9.]+%\)|of the time'
 }
 

@@ -233,7 +233,7 @@ static int test__spelling(struct test_suite *test __maybe_unused, int subtest __
 			who_spelling__print(&spelling, &sb);
 			pr_debug("%s\n", sb.buf);
 		}
-		ok = cases[i][1] ? ok && !strcmp(sb.buf, cases[i][1]) : !ok;
+		ok = ok == !!cases[i][1] && (!ok || !strcmp(sb.buf, cases[i][1]));
 		who_spelling__exit(&spelling);
 		strbuf_release(&sb);
 		TEST_ASSERT_VAL("wrong edit", ok);

@@ -134,7 +134,7 @@ static int count_visitors(const struct who_snapshot *snapshot, const struct who_
 		if (!node)
 			continue;
 		node->priv = (void *)((long)node->priv + 1);
-		most = max(most, (long)node->priv);
+		most = max_t(long, most, (long)node->priv);
 	}
 	intlist__delete(places);
 	return most;

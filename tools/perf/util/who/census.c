@@ -124,8 +124,11 @@ int who_census__take(struct who_census *census, struct who_view *view,
 
 	*census = (struct who_census) { .filter = filter, .view = view, .has_whole_pmus = true };
 	collect(census, options);
-	if (!intlist__empty(filter->targets) && !(watches = find_watchers(view, filter->targets)))
-		return -ENOMEM;
+	if (!intlist__empty(filter->targets)) {
+		watches = find_watchers(view, filter->targets);
+		if (!watches)
+			return -ENOMEM;
+	}
 
 	who_snapshot__for_each(&view->snapshot, event) {
 		if (runs_everywhere(&event->info))

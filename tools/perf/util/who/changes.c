@@ -13,25 +13,25 @@
 /* Large enough for any hardware, and small enough for any. */
 #define PLAIN_PERIOD	0x10000
 
-#define DEFINE_CLEAR(field) \
-	static bool clear_##field(struct perf_event_attr *attr) \
+#define DEFINE_CLEAR(name, field) \
+	static bool name(struct perf_event_attr *attr) \
 	{ \
-		const bool was_set = attr->field; \
+		const bool was_set = (field); \
 		\
-		attr->field = 0; \
+		(field) = 0; \
 		return was_set; \
 	}
 
-DEFINE_CLEAR(sample_regs_intr)
-DEFINE_CLEAR(aux_sample_size)
-DEFINE_CLEAR(aux_output)
-DEFINE_CLEAR(aux_action)
-DEFINE_CLEAR(cgroup)
-DEFINE_CLEAR(use_clockid)
-DEFINE_CLEAR(write_backward)
-DEFINE_CLEAR(pinned)
-DEFINE_CLEAR(exclusive)
-DEFINE_CLEAR(inherit)
+DEFINE_CLEAR(clear_sample_regs_intr, attr->sample_regs_intr)
+DEFINE_CLEAR(clear_aux_sample_size, attr->aux_sample_size)
+DEFINE_CLEAR(clear_aux_output, attr->aux_output)
+DEFINE_CLEAR(clear_aux_action, attr->aux_action)
+DEFINE_CLEAR(clear_cgroup, attr->cgroup)
+DEFINE_CLEAR(clear_use_clockid, attr->use_clockid)
+DEFINE_CLEAR(clear_write_backward, attr->write_backward)
+DEFINE_CLEAR(clear_pinned, attr->pinned)
+DEFINE_CLEAR(clear_exclusive, attr->exclusive)
+DEFINE_CLEAR(clear_inherit, attr->inherit)
 
 /* With a stack, they are part of a call graph. */
 static bool clear_user_regs(struct perf_event_attr *attr)

@@ -337,7 +337,7 @@ void who_command__ungroup(struct who_command *command, const struct evsel *evsel
 
 	if (!event || event->group < 0)
 		return;
-	strcpy(modifiers, spelling->events[event->group].group_modifiers);
+	memcpy(modifiers, spelling->events[event->group].group_modifiers, sizeof(modifiers));
 	who_modifiers__drop(modifiers, "DeWS");
 	insist(command, who_modifiers__add(event->modifiers, modifiers));
 	event->group = -1;

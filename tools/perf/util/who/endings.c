@@ -83,6 +83,7 @@ static void add_stopped(struct who_report *report, struct evlist *evlist, enum w
 	static const char unknown[] =
 		"The events there ended before the run did. The kernel does not say why;\n"
 		"it ends those of a CPU that goes offline, even for a moment.";
+	const char *text = cause == WHO_CAUSE__CPU_OFFLINE ? offline : unknown;
 	struct who_finding *finding = NULL;
 	struct evsel *evsel;
 
@@ -93,8 +94,7 @@ static void add_stopped(struct who_report *report, struct evlist *evlist, enum w
 		if (common && finding)
 			who_finding__add_evsel(finding, evsel);
 		else if (common)
-			finding = who_report__add_text(report, cause, evsel,
-				strdup(cause == WHO_CAUSE__CPU_OFFLINE ? offline : unknown));
+			finding = who_report__add_text(report, cause, evsel, strdup(text));
 		perf_cpu_map__put(common);
 	}
 	if (finding)

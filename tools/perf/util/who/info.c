@@ -40,7 +40,6 @@ struct key {
 	{ .name = _name, .len = sizeof(_name) - 1, .offset = offsetof(struct who_info, field), \
 	  .kind = _kind, __VA_ARGS__ }
 
-/* In the order in which the kernel prints them. */
 static const struct key keys[] = {
 	KEY("perf_event_attr.type", type, VALUE_U32, .implies = WHO_DETAIL__TYPE),
 	KEY("pmu_type", pmu_type, VALUE_U32),
@@ -185,9 +184,23 @@ static int parse_regs(char *words, struct strlist *strings, struct who_shared_re
 	return 0;
 }
 
+/* Most numbers are one digit, for which strtoull() would be much of the cost of a listing. */
+static bool parse_number(const char *text, u64 *number)
+{
+	const char *digits = text[0] == '0' && text[1] == 'x' ? text + 2 : text;
+	char *end;
+
+	if (isdigit(digits[0]) && !digits[1]) {
+		*number = digits[0] - '0';
+		return true;
+	}
+	errno = 0;
+	*number = strtoull(text, &end, 0);
+	return isdigit(*text) && !*end && !errno;
+}
+
 static int parse_value(const struct key *key, char *value, struct strlist *strings, void *field)
 {
-	char *end;
 	u64 number;
 
 	if (key->kind == VALUE_STRING)
@@ -207,9 +220,7 @@ static int parse_value(const struct key *key, char *value, struct strlist *strin
 		return 0;
 	}
 
-	errno = 0;
-	number = strtoull(value, &end, 0);
-	if (!isdigit(*value) || *end || errno)
+	if (!parse_number(value, &number))
 		return -EINVAL;
 
 	if (key->kind == VALUE_U64)
@@ -225,26 +236,32 @@ static int parse_value(const struct key *key, char *value, struct strlist *strin
 	return 0;
 }
 
-/* The search starts at *@next, after the key of the line before. */
-static int parse_line(struct who_info *info, char *line, struct strlist *strings, size_t *next)
+static bool has_key(const char *line, size_t len, const struct key *key)
 {
-	char *colon = strchr(line, ':');
+	return len >= key->len + 2 && line[key->len] == ':' && line[key->len + 1] == '\t' &&
+	       !memcmp(line, key->name, key->len);
+}
 
-	if (!colon || colon[1] != '\t')
-		return 0;
+/* *@previous is the key of the line before. Records are alike, so guess from the last one. */
+static int parse_line(struct who_info *info, char *line, size_t len, struct strlist *strings,
+		      size_t *previous)
+{
+	static __thread u8 successors[ARRAY_SIZE(keys) + 1];
+	size_t index = successors[*previous];
+	const struct key *key;
 
-	for (size_t tried = 0; tried < ARRAY_SIZE(keys); tried++) {
-		const struct key *key = &keys[*next];
-
-		if (++*next == ARRAY_SIZE(keys))
-			*next = 0;
-		if (line + key->len != colon || memcmp(line, key->name, key->len))
-			continue;
-		info->detail = max(info->detail, key->implies);
-		info->freq |= key->is_freq;
-		return parse_value(key, colon + 2, strings, (char *)info + key->offset);
+	if (!has_key(line, len, &keys[index])) {
+		for (index = 0; index < ARRAY_SIZE(keys) && !has_key(line, len, &keys[index]);)
+			index++;
+		if (index == ARRAY_SIZE(keys))
+			return 0;
+		successors[*previous] = index;
 	}
-	return 0;
+	*previous = index;
+	key = &keys[index];
+	info->detail = max(info->detail, key->implies);
+	info->freq |= key->is_freq;
+	return parse_value(key, line + key->len + 2, strings, (char *)info + key->offset);
 }
 
 void who_info__init(struct who_info *info)
@@ -267,7 +284,7 @@ void who_info__init(struct who_info *info)
 int who_info__read(struct who_info *info, FILE *file, struct strlist *strings)
 {
 	char *line = NULL;
-	size_t size = 0, next_key = 0;
+	size_t size = 0, previous = ARRAY_SIZE(keys);
 	ssize_t len;
 	int ret = 0;
 
@@ -278,7 +295,7 @@ int who_info__read(struct who_info *info, FILE *file, struct strlist *strings)
 			ret = -EINVAL;
 		} else if (len > 1) {
 			line[len - 1] = '\0';
-			ret = parse_line(info, line, strings, &next_key) ?: 1;
+			ret = parse_line(info, line, len - 1, strings, &previous) ?: 1;
 		} else if (ret) {
 			break;
 		}

@@ -17,7 +17,6 @@
 #include "fd-walk.h"
 #include "proc-text.h"
 #include "strbuf.h"
-#include "text.h"
 #include "who.h"
 
 #define MAX_HOLDERS	5
@@ -95,11 +94,11 @@ bool who__mmap_strerror(struct evlist *evlist, int err, char *msg, size_t size)
 
 	/* Otherwise it is an AUX buffer, or a holder that cannot be seen. */
 	if (available < wanted) {
-		who_text__add_sentence(&sb,
-			"The buffers need %" PRIu64 " KiB of locked memory. Each user has %" PRIu64
-			" KiB (kernel.perf_event_mlock_kb for each CPU), and this process %" PRIu64
-			" KiB more (ulimit -l).%s", wanted / 1024, budget / 1024,
-			(u64)limit.rlim_cur / 1024, holders.nr ? " Yours is held by:" : "");
+		strbuf_addf(&sb, "The buffers need %" PRIu64 " KiB of locked memory.\n", wanted / 1024);
+		strbuf_addf(&sb, "Each user has %" PRIu64 " KiB (%s),\n", budget / 1024,
+			    "kernel.perf_event_mlock_kb for each CPU");
+		strbuf_addf(&sb, "and this process %" PRIu64 " KiB more (ulimit -l).%s",
+			    (u64)limit.rlim_cur / 1024, holders.nr ? " Yours is held by:" : "");
 		strbuf_addstr(&sb, holders.nr ? holders.lines.buf : "");
 		if (holders.nr > MAX_HOLDERS)
 			strbuf_addf(&sb, "\n  and %d more", holders.nr - MAX_HOLDERS);

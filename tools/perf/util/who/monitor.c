@@ -41,6 +41,9 @@
 #define REST_IF_HEALTHY	200
 #define REST_IF_LOSING	10
 
+/* Polling more than these again, just to peek at the buffers, would cost too much. */
+#define MANY_DESCRIPTORS	256
+
 /* In percent */
 #define NOTABLE_CHANGE	5
 
@@ -270,10 +273,10 @@ static void plan_check(struct who_monitor *monitor, bool announced, u64 cost)
 	const u64 now = rdclock();
 	/* Throttling is not announced, and records are read only when there are many. */
 	const bool has_more_to_see = who_lookout__can_see(&monitor->lookout, monitor->evlist) ||
-		monitor->throttled || (!monitor->counts && now - monitor->first_wait < PATIENCE);
+		monitor->throttled || (monitor->peeks && now - monitor->first_wait < PATIENCE);
 
 	if (announced && monitor->lookout.touched && monitor->period != QUICK_CHECK &&
-	    !window->losing_since)
+	    !window->losing_since && source_of_checks(monitor) == WHO_SOURCE__READ)
 		monitor->period = QUICK_CHECK;
 	else if (monitor->period < PATIENCE ||
 		 (window->losing_since && now - window->losing_since < PATIENCE))
@@ -342,7 +345,8 @@ static int watch(struct who_monitor *monitor, struct fdarray *fds, int timeout, 
 
 	if (!monitor->first_wait) {
 		monitor->first_wait = now;
-		monitor->next_check = now + FIRST_CHECK;
+		monitor->next_check = monitor->counts ? now + FIRST_CHECK : now;
+		monitor->peeks = !monitor->counts && fds->nr <= MANY_DESCRIPTORS;
 	}
 	if (monitor->throttled)
 		monitor->next_check = min_t(u64, monitor->next_check, now + PATIENCE);
@@ -409,9 +413,10 @@ void who_monitor__wait4(struct who_monitor *monitor, pid_t pid, int *status, str
 		child = old;
 		sigdelset(&child, SIGCHLD);
 		fdarray__init(&none, /*nr_autogrow=*/1);
-		while (!has_ended(pid) &&
-		       (watch(monitor, &none, /*timeout=*/-1, &child) >= 0 || errno == EINTR))
-			;
+		while (!has_ended(pid)) {
+			if (watch(monitor, &none, /*timeout=*/-1, &child) < 0 && errno != EINTR)
+				break;
+		}
 		fdarray__exit(&none);
 		pthread_sigmask(SIG_SETMASK, &old, NULL);
 		inspect_zombie(monitor, pid);

@@ -36,6 +36,7 @@ struct who_window {
  * @lookout: for the cheap signs of a loss
  * @throttles: for sampling events
  * @throttled: there has been more throttling since the last check
+ * @peeks: the buffers are looked at for throttling once, before they fill
  * @checked: the window between checks
  * @counted: for perf stat, that between intervals
  * @next_check: when that is due
@@ -55,6 +56,7 @@ struct who_monitor {
 	struct who_lookout lookout;
 	struct who_throttles throttles;
 	bool throttled;
+	bool peeks;
 	struct who_window checked;
 	struct who_window counted;
 	u64 next_check;

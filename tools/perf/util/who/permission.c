@@ -176,8 +176,9 @@ void who_verdict__describe_needs(const struct who_verdict *verdict,
 	if (is_filtered(verdict)) {
 		strbuf_addstr(&text, "A seccomp filter refuses perf_event_open(), as in many containers. ");
 		strbuf_addstr(&text, "It has to allow that call; kernel.perf_event_paranoid is not the cause.");
-	} else if (verdict->denial == ENOSYS) {
-		strbuf_addstr(&text, "This kernel has no perf events: CONFIG_PERF_EVENTS is off.");
+	} else if (need == WHO_NEED__ANY_EVENT && perf_event_paranoid() == INT_MAX) {
+		strbuf_addstr(&text, "perf_event_open() fails, and the kernel has no sysctls for it. ");
+		strbuf_addstr(&text, "It may be built without CONFIG_PERF_EVENTS.");
 	} else {
 		if (verdict->outcome == WHO_OUTCOME__FORBIDDEN && need == WHO_NEED__KERNEL &&
 		    !request->attr.exclude_user) {

@@ -32,7 +32,7 @@ static char *find_place(const struct who_info *info, const char *name)
 			break;
 		*strchr(event, '/') = ':';
 		if (!strcmp(event, tracepoint))
-			place = strndup(rest, strcspn(rest, " \n"));
+			place = strndup(rest, strcspn(rest, "\n "));
 	}
 	if (file)
 		fclose(file);

@@ -329,7 +329,7 @@ void who_rows__print_name(struct who_rows *rows, const struct who_row *row, char
 	if (!rows->last_named || !hold__is_same_event(rows->last_named, row->holds))
 		who_info__print_name(&row->holds->event->info, rows->last_name, sizeof(rows->last_name));
 	rows->last_named = row->holds;
-	strlcpy(buf, rows->last_name, size);
+	scnprintf(buf, size, "%s", rows->last_name);
 }
 
 /* How often the groups of its events have been turned away. */

@@ -169,7 +169,7 @@ static void weigh_list(struct who_survey *survey, const struct who_usage *usage,
 static double whole_fullness(const struct own_list *list, const struct list_head *lists)
 {
 	const struct who_group *first = list->first;
-	double sum = 0, elsewhere = (double)first->elsewhere / max(first->recent->enabled, (u64)1);
+	double sum = 0, elsewhere = (double)first->elsewhere / (first->recent->enabled ?: 1);
 	const struct own_list *other;
 
 	if (!first->on_task || !first->pmu->is_core)

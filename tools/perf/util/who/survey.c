@@ -101,9 +101,12 @@ static const struct who_event *find_own(struct who_survey *survey, int fd)
 	struct who_event *event;
 	struct int_node *node;
 
-	if (!survey->by_fd && (survey->by_fd = intlist__new(NULL))) {
+	if (!survey->by_fd) {
+		survey->by_fd = intlist__new(NULL);
 		who_snapshot__for_each(&survey->inquiry.view.snapshot, event) {
-			node = event->own_fd < 0 ? NULL : intlist__findnew(survey->by_fd, event->own_fd);
+			if (!survey->by_fd || event->own_fd < 0)
+				continue;
+			node = intlist__findnew(survey->by_fd, event->own_fd);
 			if (node)
 				node->priv = event;
 		}

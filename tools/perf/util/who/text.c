@@ -230,7 +230,7 @@ static void add_named(struct who_finding *finding, const struct who_view *view,
 	};
 	char *comm = named.pid > 0 ? proc__comm(view->walk.proc_fd, named.pid) : NULL;
 
-	strlcpy(named.name, comm ?: hold__kernel_user(row->holds) ?: "", sizeof(named.name));
+	scnprintf(named.name, sizeof(named.name), "%s", comm ?: hold__kernel_user(row->holds) ?: "");
 	who_finding__add_named(finding, &named);
 	free(comm);
 }

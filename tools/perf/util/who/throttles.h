@@ -16,7 +16,7 @@ struct mmap;
  * @totals: by the index of an evsel, how often and how long it has been
  */
 struct who_throttles {
-	struct mutex lock;
+	struct mutex lock;	/* perf record has a thread for each buffer with --threads */
 	struct evlist *evlist;
 	u64 *positions;
 	struct intlist *stopped;

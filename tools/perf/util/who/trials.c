@@ -41,8 +41,9 @@ int who_request__try(const struct who_request *request)
 
 	if (quirks)
 		quirks->complete(&tried);
-	if (quirks && quirks->ignores(&tried))
-		return EINVAL;
+	err = quirks && quirks->ignores(&tried) ? EINVAL : 0;
+	if (err)
+		return err;
 
 	tried.attr.size = sizeof(tried.attr);
 	tried.attr.disabled = 1;

@@ -158,10 +158,10 @@ static struct who_times read_tasks(struct who_group *group, enum who_source sour
 static bool has_failed_anywhere(const struct evsel *leader)
 {
 	struct xyarray *fds = leader->core.fd;
+	const int threads = xyarray__max_y(fds);
 
 	for (size_t i = 0; leader->core.attr.pinned && i < fds->entries; i++) {
-		if (who_evsel__has_failed(leader, who_evsel__fd(leader, i / xyarray__max_y(fds),
-								 i % xyarray__max_y(fds))))
+		if (who_evsel__has_failed(leader, who_evsel__fd(leader, i / threads, i % threads)))
 			return true;
 	}
 	return false;
@@ -248,6 +248,9 @@ static bool waited(const struct who_group *group, int place)
 {
 	const struct who_times recent = group->recent[place];
 
+	if (!group->hardware->typed.by_user && !group->hardware->core.attr.sample_period &&
+	    group->total[place].enabled < WHO_MIN_CHOSEN_TIME)
+		return false;
 	return growth(recent.running + group->elsewhere, recent.enabled) * WHO_TOLERANCE >
 	       recent.enabled;
 }

@@ -3,6 +3,7 @@
 #define __PERF_WHO_USAGE_H
 
 #include <stdbool.h>
+#include <linux/time64.h>
 #include <linux/types.h>
 
 struct evlist;
@@ -11,6 +12,9 @@ struct perf_pmu;
 
 /* A loss of less than one part in this many is not worth a word. */
 #define WHO_TOLERANCE	20
+
+/* perf's own choice of events is not judged on less, since they have hardly taken turns. */
+#define WHO_MIN_CHOSEN_TIME	(20 * NSEC_PER_MSEC)
 
 /* Where the times of our own events come from. */
 enum who_source {

@@ -174,7 +174,8 @@ static void print_findings(struct inquest *inquest, const struct who_report *rep
 			putchar('}');
 		} else {
 			who_finding__describe(finding, report, &sb);
-			printf("%s", inquest->nr_findings ? "\n" : "");
+			if (inquest->nr_findings)
+				putchar('\n');
 			if (process.pid > 0)
 				printf("Events of PID %d (%s):\n%s", process.pid, process.comm ?: "?", sb.buf);
 			else

@@ -23,7 +23,7 @@ static const struct {
 	/* NULL for the general words. */
 	const char *expected;
 } cases[] = {
-	{ &milan, IBS_UNIT__NONE, WHO_CHANGE__BRANCHES, "branch-brs/ has a branch stack, and it needs -c" },
+	{ &milan, IBS_UNIT__NONE, WHO_CHANGE__BRANCHES, "branch-brs/ has a branch stack" },
 	{ &rembrandt, IBS_UNIT__OP, WHO_CHANGE__BRANCHES, "only Milan" },
 	{ &genoa, IBS_UNIT__OP, WHO_CHANGE__BRANCHES, "the core PMU has" },
 	{ &genoa, IBS_UNIT__NONE, WHO_CHANGE__BRANCHES, NULL },
@@ -45,8 +45,8 @@ static int test__wording(struct test_suite *test __maybe_unused, int subtest __m
 						      change.kind ? &change : NULL);
 
 		pr_debug("case %zu: %s\n", i, text ?: "none");
-		TEST_ASSERT_VAL("wrong words", cases[i].expected ?
-				text && strstr(text, cases[i].expected) : !text);
+		TEST_ASSERT_VAL("words, or none", !text == !cases[i].expected);
+		TEST_ASSERT_VAL("wrong words", !text || strstr(text, cases[i].expected));
 	}
 	return TEST_OK;
 }

@@ -19,7 +19,7 @@
 #define RAW_CYCLES		0x76
 #define RAW_MICRO_OPS		0xc1
 
-#define MEANS_IBS		"On this CPU, a precise event means IBS. "
+#define MEANS_IBS		"On this CPU, a precise event means IBS.\n"
 
 static const struct range {
 	const char *term;
@@ -72,49 +72,55 @@ static bool is_forwarded(const struct perf_event_attr *attr)
 static const char *why_not_precise(const struct perf_event_attr *attr, const struct ibs_caps *caps)
 {
 	if (!caps->present && caps->in_vm)
-		return MEANS_IBS "This machine has no IBS: it is a virtual machine, and hypervisors "
-		       "rarely pass IBS on. Drop the p modifier.";
+		return MEANS_IBS
+		       "This machine has no IBS: it is a virtual machine, and hypervisors rarely\n"
+		       "pass IBS on. Drop the p modifier.";
 	if (!caps->present)
-		return MEANS_IBS "This machine has no IBS; the firmware may have a setting for it. "
-		       "Drop the p modifier.";
+		return MEANS_IBS
+		       "This machine has no IBS; the firmware may have a setting for it. Drop the p\n"
+		       "modifier.";
 	if (!is_forwarded(attr))
-		return MEANS_IBS "Only cycles, r076 (cycles) and r0c1 (micro-ops) can be precise. "
-		       "Use one of those, or drop the p modifier.";
+		return MEANS_IBS
+		       "Only cycles, r076 (cycles) and r0c1 (micro-ops) can be precise. Use one of\n"
+		       "those, or drop the p modifier.";
 	if (!attr->sample_period)
-		return MEANS_IBS "IBS only samples, and cannot count. Drop the p modifier.";
+		return MEANS_IBS
+		       "IBS only samples, and cannot count. Drop the p modifier.";
 	if (attr->exclude_host || attr->exclude_guest)
-		return MEANS_IBS "IBS cannot tell host from guest. Drop the p modifier.";
+		return MEANS_IBS
+		       "IBS cannot tell host from guest. Drop the p modifier.";
 	if (!caps->swfilt && (attr->exclude_user || attr->exclude_kernel))
-		return MEANS_IBS "Before Linux 6.14, IBS cannot leave out user or kernel samples. "
-		       "Drop the p modifier.";
+		return MEANS_IBS
+		       "Before Linux 6.14, IBS cannot leave out user or kernel samples. Drop the p\n"
+		       "modifier.";
 	return NULL;
 }
 
 static const char *why_no_branches(enum ibs_unit unit, const struct ibs_caps *caps)
 {
 	if (caps->brs)
-		return "Here only cpu/branch-brs/ has a branch stack, and it needs -c with a period "
+		return "Here only cpu/branch-brs/ has a branch stack, and it needs -c with a period\n"
 		       "above 16. Use that, or drop -b and -j; for call graphs, use -g.";
 	if (!caps->core_branches)
-		return "This CPU has no branch stack: that needs LBR (Zen 4 and later) or BRS (among "
+		return "This CPU has no branch stack: that needs LBR (Zen 4 and later) or BRS (among\n"
 		       "Zen 3 parts, only Milan). Drop -b and -j; for call graphs, use -g.";
 	return !unit ? NULL :
-	       "IBS has no branch stack; the core PMU has. Drop -b and -j, or use cycles without "
-	       "the p modifier. For call graphs, use -g.";
+	       "IBS has no branch stack; the core PMU has. Drop -b and -j, or use cycles\n"
+	       "without the p modifier. For call graphs, use -g.";
 }
 
 static const char *why_not_bits(const struct who_request *request, enum ibs_unit unit,
 				const struct ibs_caps *caps, const struct who_change *change)
 {
 	if (change->word)
-		return "config1 or config2 asks for a filter, such as ldlat, that this CPU or kernel "
+		return "config1 or config2 asks for a filter, such as ldlat, that this CPU or kernel\n"
 		       "lacks and would ignore. Drop it.";
 	if (!caps->l3missonly &&
 	    change->bits == (unit == IBS_UNIT__FETCH ? FETCH_L3MISSONLY : OP_L3MISSONLY))
 		return "The l3missonly bit of the config needs Zen 4 or later. Clear it.";
 	if (request->attr.sample_period && !(change->bits & ~MAX_CNT))
-		return "The period is given twice: in the low bits of the config (MaxCnt), and by -c, "
-		       "-F or the default frequency. Clear those bits and use -c.";
+		return "The period is given twice: in the low bits of the config (MaxCnt), and by\n"
+		       "-c, -F or the default frequency. Clear those bits and use -c.";
 	return "The config has bits that IBS does not have on this CPU. Clear them.";
 }
 
@@ -123,19 +129,20 @@ const char *ibs_rules__wording(const struct who_request *request, enum ibs_unit 
 			       const struct ibs_caps *caps, const struct who_change *change)
 {
 	static const char *const texts[] = {
-		[WHO_CHANGE__GUEST]	= "IBS cannot tell host from guest. Use cycles, without p.",
-		[WHO_CHANGE__CONTEXT]	= "IBS cannot tell host from guest, or leave out idle time. "
-					  "Drop the G, H and I modifiers.",
-		[WHO_CHANGE__GROUP]	= "An IBS event can be grouped with software events only. "
-					  "Drop the braces.",
-		[WHO_CHANGE__SCOPE]	= "This kernel cannot use IBS on one task or cgroup: that came "
-					  "with Linux 6.2. Sample all tasks with -a.",
-		[WHO_CHANGE__MODE]	= NULL,
+		[WHO_CHANGE__GUEST] = "IBS cannot tell host from guest. Use cycles, without p.",
+		[WHO_CHANGE__CONTEXT] =
+			"IBS cannot tell host from guest, or leave out idle time. Drop the G, H and I\n"
+			"modifiers.",
+		[WHO_CHANGE__GROUP]	= "An IBS event can be grouped with software events only. Drop the braces.",
+		[WHO_CHANGE__SCOPE] =
+			"This kernel cannot use IBS on one task or cgroup: that came with Linux 6.2.\n"
+			"Sample all tasks with -a.",
+		[WHO_CHANGE__MODE] = NULL,
 	};
 
 	if (!change) {
 		return unit != IBS_UNIT__FETCH || caps->fetch_sampling ? NULL :
-		       "This CPU has no IBS fetch sampling, although the kernel offers ibs_fetch. "
+		       "This CPU has no IBS fetch sampling, although the kernel offers ibs_fetch.\n"
 		       "Use ibs_op//.";
 	}
 	if (change->kind == WHO_CHANGE__BRANCHES && !change->value)
@@ -155,10 +162,10 @@ const char *ibs_rules__wording(const struct who_request *request, enum ibs_unit 
 	    request->attr.sample_period < change->value)
 		return "The period is too small: ibs_op needs at least 144, and ibs_fetch 16. Raise -c.";
 	if (change->kind == WHO_CHANGE__LEVELS && caps->swfilt)
-		return "Leaving out user or kernel samples needs the software filter, which swfilt=0 "
+		return "Leaving out user or kernel samples needs the software filter, which swfilt=0\n"
 		       "turns off. Drop that term, or the u and k modifiers.";
 	if (change->kind == WHO_CHANGE__LEVELS)
-		return "This kernel cannot filter IBS samples by privilege: that needs swfilt, from "
+		return "This kernel cannot filter IBS samples by privilege: that needs swfilt, from\n"
 		       "Linux 6.14. Drop the u, k and h modifiers, --all-user and --all-kernel.";
 	if (change->kind == WHO_CHANGE__MODE && !request->attr.sample_period)
 		return "IBS only samples, and cannot count. Use perf record, or count plain cycles.";
