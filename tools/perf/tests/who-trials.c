@@ -47,7 +47,8 @@ static void choose_event(struct who_request *request, unsigned int *seed)
 		return;
 	}
 	if (request->pmu->is_core && rand_r(seed) % 2) {
-		attr->type = ONE_OF(seed, PERF_TYPE_HARDWARE, PERF_TYPE_HARDWARE, PERF_TYPE_HW_CACHE);
+		attr->type =
+			ONE_OF(seed, PERF_TYPE_HARDWARE, PERF_TYPE_HARDWARE, PERF_TYPE_HW_CACHE);
 		attr->config = rand_r(seed) % 8;
 		if (perf_pmus__supports_extended_type())
 			attr->config |= (u64)request->pmu->type << PERF_PMU_TYPE_SHIFT;
@@ -74,12 +75,14 @@ static void choose_samples(struct perf_event_attr *attr, unsigned int *seed)
 			attr->sample_type |= ONE_OF(seed, PERF_SAMPLE_ADDR, PERF_SAMPLE_PHYS_ADDR,
 						    PERF_SAMPLE_WEIGHT, PERF_SAMPLE_RAW,
 						    PERF_SAMPLE_CALLCHAIN, PERF_SAMPLE_READ,
-						    PERF_SAMPLE_REGS_INTR, PERF_SAMPLE_BRANCH_STACK);
+						    PERF_SAMPLE_REGS_INTR,
+						    PERF_SAMPLE_BRANCH_STACK);
 	}
 	if (attr->sample_type & PERF_SAMPLE_REGS_INTR)
 		attr->sample_regs_intr = BIT_ULL(rand_r(seed) % 64);
 	if (attr->sample_type & PERF_SAMPLE_BRANCH_STACK)
-		attr->branch_sample_type = BIT_ULL(PERF_SAMPLE_BRANCH_ANY_SHIFT + rand_r(seed) % 10);
+		attr->branch_sample_type =
+			BIT_ULL(PERF_SAMPLE_BRANCH_ANY_SHIFT + rand_r(seed) % 10);
 	attr->exclude_callchain_kernel = attr->exclude_kernel;
 	attr->aux_output = rarely(seed) && rarely(seed);
 }
@@ -112,7 +115,10 @@ static struct who_request random_request(struct perf_pmu *pmu, unsigned int *see
 static int open_leader(const struct who_request *request)
 {
 	struct perf_event_attr attr = {
-		.type = PERF_TYPE_HARDWARE, .size = sizeof(attr), .disabled = 1, .exclude_kernel = 1,
+		.type = PERF_TYPE_HARDWARE,
+		.size = sizeof(attr),
+		.disabled = 1,
+		.exclude_kernel = 1,
 	};
 
 	return sys_perf_event_open(&attr, request->pid, request->cpu, -1, PERF_FLAG_FD_CLOEXEC);
@@ -198,7 +204,8 @@ static int test__random(struct test_suite *test __maybe_unused, int subtest __ma
 			request.group_fd = rarely(&seed) ? open_leader(&request) : -1;
 			err = who_request__try(&request);
 			/* Other tests are about those. */
-			ok = !err || err == EBUSY || err == ENOSPC || check_refusal(&request, err, &tally);
+			ok = !err || err == EBUSY || err == ENOSPC ||
+			     check_refusal(&request, err, &tally);
 			if (request.group_fd >= 0)
 				close(request.group_fd);
 			TEST_ASSERT_VAL("wrong verdict", ok);

@@ -57,7 +57,8 @@ bool who_remedies__describe(const struct who_case *item, struct strbuf *sb)
 			       edit);
 	}
 	if (remedies->splits)
-		add_suggestion(sb, "To let its events take turns", remedies->split, "split the group");
+		add_suggestion(sb, "To let its events take turns", remedies->split,
+			       "split the group");
 	if (prospects->fit_pinned > prospects->fit_beside)
 		add_pinning(sb, remedies);
 	return sb->len > len;

@@ -21,10 +21,12 @@ static void print_totals(const struct who_resources *pmu, FILE *out)
 	else if (pmu->data_slots > 0)
 		fprintf(out, " %d slots", pmu->data_slots);
 	else if (pmu->fixed_counters > 0)
-		fprintf(out, " %d general and %d fixed counters", pmu->counters, pmu->fixed_counters);
+		fprintf(out, " %d general and %d fixed counters", pmu->counters,
+			pmu->fixed_counters);
 	else if (pmu->counters > 0)
 		fprintf(out, " %d %scounter%s", pmu->counters,
-			pmu->fixed_counters == WHO_UNKNOWN ? "general " : "", plural(pmu->counters));
+			pmu->fixed_counters == WHO_UNKNOWN ? "general " : "",
+			plural(pmu->counters));
 	else
 		return;
 	fputs(pmu->domain_cpus ? " in each device" : " on each CPU", out);
@@ -64,7 +66,8 @@ void who_capacity__print(const struct who_capacity *capacity, FILE *out)
 	for (int i = 0; i < capacity->nr_loads; i++)
 		print_load(capacity, &capacity->loads[i], out);
 	if (capacity->visitors)
-		fprintf(out, "  A task or cgroup adds up to %d while it runs.\n", capacity->visitors);
+		fprintf(out, "  A task or cgroup adds up to %d while it runs.\n",
+			capacity->visitors);
 	if (capacity->unseen_watchdog)
 		fputs("  The NMI watchdog is on, and normally has a pinned counter.\n", out);
 	if (capacity->blocked_by)
@@ -89,7 +92,8 @@ static void print_load_json(const struct who_resources *pmu, const struct who_lo
 	print_count(out, "free", load->free);
 	if (pmu->type == PERF_TYPE_BREAKPOINT) {
 		print_count(out, "used", load->pinned);
-		print_count(out, "free_instruction", pmu->slots_separate ? load->free_other : WHO_UNKNOWN);
+		print_count(out, "free_instruction",
+			    pmu->slots_separate ? load->free_other : WHO_UNKNOWN);
 	} else {
 		print_count(out, "free_fixed", load->free_other);
 		print_count(out, "pinned", load->pinned);
@@ -108,7 +112,8 @@ void who_capacity__print_json(const struct who_capacity *capacity, FILE *out)
 	print_count(out, "counters", pmu->counters);
 	print_count(out, "fixed_counters", pmu->fixed_counters);
 	print_count(out, "slots", pmu->data_slots ?: WHO_UNKNOWN);
-	print_count(out, "instruction_slots", pmu->slots_separate ? pmu->instruction_slots : WHO_UNKNOWN);
+	print_count(out, "instruction_slots",
+		    pmu->slots_separate ? pmu->instruction_slots : WHO_UNKNOWN);
 	print_count(out, "task_events", capacity->visitors ?: WHO_UNKNOWN);
 	if (capacity->unseen_watchdog)
 		fputs(", \"watchdog\": true", out);

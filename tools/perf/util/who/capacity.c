@@ -123,14 +123,18 @@ static int count_visitors(const struct who_snapshot *snapshot, const struct who_
 
 	who_snapshot__for_each(snapshot, event) {
 		const struct who_info *info = &event->info;
-		const bool holds = pmu->type == PERF_TYPE_BREAKPOINT ? info->state > WHO_STATE__EXIT :
-			min(info->state, event->leader->info.state) >= WHO_STATE__INACTIVE;
+		const bool holds = pmu->type == PERF_TYPE_BREAKPOINT ?
+					   info->state > WHO_STATE__EXIT :
+					   min(info->state, event->leader->info.state) >=
+						   WHO_STATE__INACTIVE;
 		struct int_node *node = NULL;
 
-		if (places && info->pmu_type == pmu->type && holds && (info->cpu < 0 || info->cpu == cpu) &&
+		if (places && info->pmu_type == pmu->type && holds &&
+		    (info->cpu < 0 || info->cpu == cpu) &&
 		    (info->cgroup_id || who_info__has_target(info)))
-			node = intlist__findnew(places, info->cgroup_id ? ~info->cgroup_id :
-									  (u64)who_info__task(info));
+			node = intlist__findnew(places, info->cgroup_id ?
+								~info->cgroup_id :
+								(u64)who_info__task(info));
 		if (!node)
 			continue;
 		node->priv = (void *)((long)node->priv + 1);
@@ -140,7 +144,8 @@ static int count_visitors(const struct who_snapshot *snapshot, const struct who_
 	return most;
 }
 
-static const char *find_blocker(const struct who_snapshot *snapshot, const struct who_resources *pmu)
+static const char *find_blocker(const struct who_snapshot *snapshot,
+				const struct who_resources *pmu)
 {
 	const struct who_event *event;
 
@@ -184,7 +189,8 @@ void who_capacity__measure(struct who_capacity *capacity, const struct perf_pmu 
 	capacity->loads = calloc(perf_cpu_map__nr(cpus), sizeof(*capacity->loads));
 	perf_cpu_map__for_each_cpu(cpu, idx, cpus) {
 		if (!capacity->loads || (only && !perf_cpu_map__has(only, cpu)) ||
-		    ((pmu->is_core || pmu->is_uncore) && pmu->cpus && !perf_cpu_map__has(pmu->cpus, cpu)))
+		    ((pmu->is_core || pmu->is_uncore) && pmu->cpus &&
+		     !perf_cpu_map__has(pmu->cpus, cpu)))
 			continue;
 		if (!capacity->nr_loads)
 			capacity->visitors = count_visitors(snapshot, &capacity->pmu, cpu.cpu);

@@ -167,7 +167,8 @@ static bool holder_passes(struct who_census *census, const struct who_row *row)
 
 	if (!intlist__empty(filter->pids) && !intlist__has_entry(filter->pids, pid))
 		return false;
-	who_process__look_up(&census->process, census->view->walk.proc_fd, pid, by_user || by_cgroup);
+	who_process__look_up(&census->process, census->view->walk.proc_fd, pid,
+			     by_user || by_cgroup);
 	return (!by_user || intlist__has_entry(filter->uids, census->process.uid)) &&
 	       (!by_cgroup || is_in_cgroups(census, row));
 }

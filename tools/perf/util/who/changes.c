@@ -179,13 +179,15 @@ void who_request__list_changes(const struct who_request *request, struct who_ver
 	ADD(verdict, attr->precise_ip, WHO_CHANGE__PRECISE);
 	ADD(verdict, excludes && request->typed_context, WHO_CHANGE__CONTEXT);
 	if (attr->freq && !sysctl__read_int("kernel/perf_event_max_sample_rate", &max_rate))
-		ADD(verdict, attr->sample_freq > (u64)max_rate, WHO_CHANGE__FREQUENCY, .value = max_rate);
+		ADD(verdict, attr->sample_freq > (u64)max_rate, WHO_CHANGE__FREQUENCY,
+		    .value = max_rate);
 	ADD(verdict, attr->sample_type & PERF_SAMPLE_BRANCH_STACK, WHO_CHANGE__BRANCHES);
 	ADD(verdict, attr->sample_type & PERF_SAMPLE_CALLCHAIN, WHO_CHANGE__CALL_GRAPH);
 	for (size_t i = 0; i < ARRAY_SIZE(who_features); i++) {
 		struct perf_event_attr without = *attr;
 
-		ADD(verdict, drop_feature(&without, &who_features[i]), WHO_CHANGE__FEATURE, .word = i);
+		ADD(verdict, drop_feature(&without, &who_features[i]), WHO_CHANGE__FEATURE,
+		    .word = i);
 	}
 	ADD(verdict, request->group_fd >= 0, WHO_CHANGE__GROUP);
 

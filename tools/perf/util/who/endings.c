@@ -121,7 +121,8 @@ void who_report__add_offline_cpus(struct who_report *report, const struct who_ru
 			struct perf_cpu_map *one = cause ? perf_cpu_map__new_int(cpu.cpu) : NULL;
 
 			if (one)
-				perf_cpu_map__merge(cause == WHO_CAUSE__STOPPED ? &stopped : &offline, one);
+				perf_cpu_map__merge(
+					cause == WHO_CAUSE__STOPPED ? &stopped : &offline, one);
 			perf_cpu_map__put(one);
 		}
 		perf_cpu_map__merge(&seen, evsel->core.cpus);
@@ -192,7 +193,8 @@ static void add_exec(struct who_report *report, const struct who_run *run)
 		if (finding)
 			who_finding__add_evsel(finding, evsel);
 		else if (left_at_exec(run, evsel))
-			finding = who_report__add_text(report, WHO_CAUSE__EXEC, evsel, strdup(text));
+			finding =
+				who_report__add_text(report, WHO_CAUSE__EXEC, evsel, strdup(text));
 		if (!finding)
 			return;
 	}
@@ -202,8 +204,9 @@ static char *cgroup_text(const struct cgroup *cgroup)
 {
 	char *name = printable_text(cgroup->name, strlen(cgroup->name), PATH_MAX), *text;
 
-	if (!name || asprintf(&text, "The cgroup %s was removed during the run.\n%s", name,
-			      "One that is made with the same name is another, and is not measured.") < 0)
+	if (!name ||
+	    asprintf(&text, "The cgroup %s was removed during the run.\n%s", name,
+		     "One that is made with the same name is another, and is not measured.") < 0)
 		text = NULL;
 	free(name);
 	return text;
@@ -256,7 +259,8 @@ static void add_removed_pmus(struct who_report *report, const struct who_run *ru
 		pmu = evsel->pmu;
 		finding = NULL;
 		if (is_revoked(evsel) &&
-		    asprintf(&text, "The %s PMU was removed during the run, and its events with it.",
+		    asprintf(&text,
+			     "The %s PMU was removed during the run, and its events with it.",
 			     pmu->name) > 0)
 			finding = who_report__add_text(report, WHO_CAUSE__PMU_REMOVED, evsel, text);
 	}

@@ -91,7 +91,8 @@ static struct perf_cpu_map *cpus_of_task(const struct who_loss *loss)
 	struct perf_cpu_map *online = cpu_map__online(), *cpus = NULL;
 	const struct perf_pmu *pmu = loss->pmu;
 	cpu_set_t allowed;
-	const bool limited = !sched_getaffinity(max(loss->info.target, 0), sizeof(allowed), &allowed);
+	const bool limited =
+		!sched_getaffinity(max(loss->info.target, 0), sizeof(allowed), &allowed);
 	struct perf_cpu cpu;
 	unsigned int idx;
 
@@ -133,9 +134,11 @@ static bool try_group(struct forecast *forecast, struct evsel *leader, const str
 			return false;
 		if (!i)
 			forecast->room = who_survey__measure_room(survey, &loss);
-		cpus = leader->opened_on_task ? cpus_of_task(&loss) : perf_cpu_map__new_int(loss.place);
+		cpus = leader->opened_on_task ? cpus_of_task(&loss) :
+						perf_cpu_map__new_int(loss.place);
 		if (cpus)
-			who_survey__visit(survey, &loss, cpus, /*with_own=*/true, try_cpu, forecast);
+			who_survey__visit(survey, &loss, cpus, /*with_own=*/true, try_cpu,
+					  forecast);
 		perf_cpu_map__put(cpus);
 	}
 	return survey->inquiry.view.snapshot.listed;
@@ -187,7 +190,9 @@ static void print_answer(enum who_answer answer, bool opens, const struct who_re
 			 bool json)
 {
 	static const char *const words[] = {
-		[WHO_ANSWER__YES] = "yes", [WHO_ANSWER__NO] = "no", [WHO_ANSWER__UNKNOWN] = "unknown",
+		[WHO_ANSWER__YES] = "yes",
+		[WHO_ANSWER__NO] = "no",
+		[WHO_ANSWER__UNKNOWN] = "unknown",
 	};
 	char *text = json ? NULL : who_report__text(report, /*with_shares=*/true);
 	const struct who_finding *finding;
@@ -204,8 +209,8 @@ static void print_answer(enum who_answer answer, bool opens, const struct who_re
 	} else if (answer == WHO_ANSWER__YES) {
 		puts("Yes: it would open, and get all its time.");
 	} else if (answer == WHO_ANSWER__NO) {
-		printf("No: it would %s.\n%s", opens ? "open, but not get all its time" : "not open",
-		       text ?: "");
+		printf("No: it would %s.\n%s",
+		       opens ? "open, but not get all its time" : "not open", text ?: "");
 	} else {
 		puts("It would open, but perf cannot tell whether it would get all its time.\n"
 		     "That takes root, and a kernel that describes the events of its PMU.");

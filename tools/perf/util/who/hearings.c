@@ -69,7 +69,8 @@ static bool is_for_trials(const struct evsel *evsel)
 {
 	const int err = evsel->open_errno;
 
-	if (evsel__is_retire_lat(evsel) || (evsel->pmu && perf_pmu__kind(evsel->pmu) != PERF_PMU_KIND_PE))
+	if (evsel__is_retire_lat(evsel) ||
+	    (evsel->pmu && perf_pmu__kind(evsel->pmu) != PERF_PMU_KIND_PE))
 		return false;
 	return err && err != EMFILE && err != ENFILE && err != ENOMEM && err != ENODATA;
 }
@@ -103,7 +104,8 @@ static char *hear(struct court *court, struct evsel *evsel)
 	judge(court, &request, evsel->open_errno, &verdict);
 	who_verdict__describe(&verdict, &request, evsel->open_errno, &sb);
 	/* perf adds it to follow the tasks, and the user cannot edit it. */
-	if (!(evsel__is_dummy_event(evsel) && !evsel->typed.by_user && !intlist__empty(court->mended)) &&
+	if (!(evsel__is_dummy_event(evsel) && !evsel->typed.by_user &&
+	      !intlist__empty(court->mended)) &&
 	    who_verdict__mend(&verdict, &request, evsel, court->command))
 		intlist__add(court->mended, evsel->core.idx);
 	return strbuf_detach(&sb, NULL);

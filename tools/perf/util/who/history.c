@@ -34,7 +34,8 @@ static bool names(const struct who_finding *finding, const struct who_named *nam
 static bool names_more(const struct who_finding *finding, const struct who_finding *other)
 {
 	for (size_t i = 0; i < finding->nr_named; i++) {
-		if (!is_watchdog(&finding->named[i]) && !(other && names(other, &finding->named[i])))
+		if (!is_watchdog(&finding->named[i]) &&
+		    !(other && names(other, &finding->named[i])))
 			return true;
 	}
 	return false;
@@ -162,8 +163,8 @@ void who_history__recall(const struct who_report *history, struct who_report *re
 			continue;
 		who_report__for_each(history, earlier) {
 			if (finding->pmu_type != earlier->pmu_type || !was_turned_away(finding) ||
-			    !count_common_evsels(finding, earlier) || !names_more(earlier, finding) ||
-			    recalled == MAX_RECALLED)
+			    !count_common_evsels(finding, earlier) ||
+			    !names_more(earlier, finding) || recalled == MAX_RECALLED)
 				continue;
 			told &= !!who_history__told(history, earlier, /*for_each_event=*/false);
 			add_earlier(finding, earlier);

@@ -52,7 +52,8 @@ void who_named__print_json(const struct who_named *named, const char *colon, FIL
 	if (named->pid > 0)
 		fprintf(out, ", \"pid\"%s%d", colon, named->pid);
 	if (named->name[0]) {
-		fprintf(out, ", \"%s\"%s", named->pid == WHO_PID__NONE ? "kernel_user" : "comm", colon);
+		fprintf(out, ", \"%s\"%s", named->pid == WHO_PID__NONE ? "kernel_user" : "comm",
+			colon);
 		output_json_string(out, named->name);
 	}
 	if (named->pinned)

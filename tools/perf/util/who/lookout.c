@@ -98,7 +98,8 @@ static bool any_turned_away(struct evlist *evlist)
 
 static bool is_read_locally(struct evsel *evsel)
 {
-	return is_open_group(evsel) && !evsel->opened_on_task && evsel->pmu && !evsel->pmu->is_uncore;
+	return is_open_group(evsel) && !evsel->opened_on_task && evsel->pmu &&
+	       !evsel->pmu->is_uncore;
 }
 
 /* Without the kernel's record. Reading an event of the CPU that we are on interrupts no other. */
@@ -108,7 +109,8 @@ static bool any_lost_here(struct evlist *evlist)
 	struct evsel *evsel;
 
 	evlist__for_each_entry(evlist, evsel) {
-		const int idx = is_read_locally(evsel) ? perf_cpu_map__idx(evsel->core.cpus, here) : -1;
+		const int idx = is_read_locally(evsel) ? perf_cpu_map__idx(evsel->core.cpus, here) :
+							 -1;
 		struct who_times times;
 
 		if (idx < 0)

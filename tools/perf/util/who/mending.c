@@ -40,18 +40,20 @@ static void describe_feature(const struct who_verdict *verdict, const struct who
 	else if (feature->opposite)
 		SAY(sb, "It cannot have %s. Add --%s.", feature->title, feature->opposite);
 	else
-		SAY(sb, "It cannot have %s. Drop %s%s.", feature->title, feature->option ? "--" : "",
-		    feature->option ?: feature->term);
+		SAY(sb, "It cannot have %s. Drop %s%s.", feature->title,
+		    feature->option ? "--" : "", feature->option ?: feature->term);
 }
 
 static void describe_rate(const struct who_request *request, const struct who_change *change,
 			  struct strbuf *sb)
 {
 	if (change->kind == WHO_CHANGE__FREQUENCY)
-		SAY(sb, "The frequency is above kernel.perf_event_max_sample_rate. Use -F %" PRIu64 ".",
+		SAY(sb,
+		    "The frequency is above kernel.perf_event_max_sample_rate. Use -F %" PRIu64 ".",
 		    change->value);
 	else if (request->attr.freq)
-		SAY(sb, "It needs a period, and not a frequency. Use -c %" PRIu64 ".", change->value);
+		SAY(sb, "It needs a period, and not a frequency. Use -c %" PRIu64 ".",
+		    change->value);
 	else
 		SAY(sb, "It cannot have a period of %" PRIu64 ". Use -c %" PRIu64 ".",
 		    (u64)request->attr.sample_period, change->value);
@@ -104,7 +106,8 @@ static void describe_change(const struct who_verdict *verdict, const struct who_
 		if (change->value)
 			SAY(sb, "It cannot have that branch filter. Use -j any.");
 		else if (attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK)
-			SAY(sb, "It cannot have a call stack from branch records. Use --call-graph fp.");
+			SAY(sb,
+			    "It cannot have a call stack from branch records. Use --call-graph fp.");
 		else
 			SAY(sb, "It cannot have a branch stack. Drop -b and -j.");
 		break;
@@ -165,7 +168,8 @@ void who_verdict__describe(const struct who_verdict *verdict, const struct who_r
 		if (wording)
 			SAY(sb, "%s", wording);
 		else
-			SAY(sb, "The kernel refuses it (%s), and no single change helps.", strerror(err));
+			SAY(sb, "The kernel refuses it (%s), and no single change helps.",
+			    strerror(err));
 		break;
 	case WHO_OUTCOME__ACCEPTED:
 	case WHO_OUTCOME__FORBIDDEN:

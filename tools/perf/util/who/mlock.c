@@ -94,7 +94,8 @@ bool who__mmap_strerror(struct evlist *evlist, int err, char *msg, size_t size)
 
 	/* Otherwise it is an AUX buffer, or a holder that cannot be seen. */
 	if (available < wanted) {
-		strbuf_addf(&sb, "The buffers need %" PRIu64 " KiB of locked memory.\n", wanted / 1024);
+		strbuf_addf(&sb, "The buffers need %" PRIu64 " KiB of locked memory.\n",
+			    wanted / 1024);
 		strbuf_addf(&sb, "Each user has %" PRIu64 " KiB (%s),\n", budget / 1024,
 			    "kernel.perf_event_mlock_kb for each CPU");
 		strbuf_addf(&sb, "and this process %" PRIu64 " KiB more (ulimit -l).%s",

@@ -306,7 +306,8 @@ static void check(struct who_monitor *monitor)
 	if (monitor->lookout.touched) {
 		/* What is said must be true now, and not of a holder that has just gone. */
 		who_monitor__look(monitor, window, source_of_checks(monitor),
-				  lasting && window->diagnosed_at < window->losing_since + PATIENCE);
+				  lasting &&
+					  window->diagnosed_at < window->losing_since + PATIENCE);
 	}
 	if (lasting)
 		who_monitor__tell(monitor, window->report, /*last=*/false);
@@ -336,7 +337,8 @@ static int sleep_on(struct who_monitor *monitor, struct fdarray *fds, u64 now, u
 }
 
 /* @mask is for the time asleep, if the caller has blocked the signals that it waits for. */
-static int watch(struct who_monitor *monitor, struct fdarray *fds, int timeout, const sigset_t *mask)
+static int watch(struct who_monitor *monitor, struct fdarray *fds, int timeout,
+		 const sigset_t *mask)
 {
 	u64 now = rdclock();
 	const u64 deadline = timeout < 0 ? NEVER : now + timeout * (u64)NSEC_PER_MSEC;

@@ -32,7 +32,8 @@ const char *who_info__pmu_name(const struct who_info *info)
 const char *who_info__class(const struct who_info *info)
 {
 	const bool every_branch = info->sample_period == 1 && !info->freq &&
-		info->type == PERF_TYPE_HARDWARE && info->config[0] == PERF_COUNT_HW_BRANCH_INSTRUCTIONS;
+				  info->type == PERF_TYPE_HARDWARE &&
+				  info->config[0] == PERF_COUNT_HW_BRANCH_INSTRUCTIONS;
 
 	/* The CPU PMU gives that to BTS, as for gdb, and books it as LBR. */
 	return every_branch && info->exclusive_class ? "bts" : info->exclusive_class;

@@ -114,7 +114,8 @@ static const char *title_of(enum who_need need, const struct who_request *reques
 		return "Measuring it";
 	case WHO_NEED__DRIVER:
 	default:
-		return request->attr.type == PERF_TYPE_TRACEPOINT ? "This tracepoint data" : "This event";
+		return request->attr.type == PERF_TYPE_TRACEPOINT ? "This tracepoint data" :
+								    "This event";
 	}
 }
 
@@ -123,7 +124,8 @@ static void add_process(struct strbuf *sb, pid_t pid)
 	struct stat process;
 
 	if (stat_proc(&process, pid, NULL) && process.st_uid != geteuid())
-		strbuf_addf(sb, "The task %d belongs to another user (UID %u). ", pid, process.st_uid);
+		strbuf_addf(sb, "The task %d belongs to another user (UID %u). ", pid,
+			    process.st_uid);
 	else
 		strbuf_addf(sb, "perf may not trace the task %d. ", pid);
 }
@@ -135,8 +137,9 @@ static void add_policy(struct strbuf *sb, const struct who_verdict *verdict, con
 	    verdict->denial == EPERM)
 		strbuf_addf(sb, "%s is forbidden while the kernel is locked down.", title);
 	else
-		strbuf_addf(sb, "%s is denied (%s), and not by kernel.perf_event_paranoid. %s", title,
-			    strerror(verdict->denial), "A security module, such as SELinux, can do that.");
+		strbuf_addf(sb, "%s is denied (%s), and not by kernel.perf_event_paranoid. %s",
+			    title, strerror(verdict->denial),
+			    "A security module, such as SELinux, can do that.");
 }
 
 static void add_need(struct strbuf *sb, const struct who_verdict *verdict,
@@ -144,7 +147,8 @@ static void add_need(struct strbuf *sb, const struct who_verdict *verdict,
 {
 	const int level = paranoid_level(verdict, request, need), paranoid = perf_event_paranoid();
 	/* Debian's level 3, uprobes, and breakpoints in the kernel want more than CAP_PERFMON. */
-	const bool perfmon_will_do = need != WHO_NEED__ANY_EVENT && (need != WHO_NEED__DRIVER || level == -1);
+	const bool perfmon_will_do = need != WHO_NEED__ANY_EVENT &&
+				     (need != WHO_NEED__DRIVER || level == -1);
 	const bool capable = perf_cap__capable(CAP_SYS_ADMIN) ||
 			     (perfmon_will_do && perf_cap__capable(CAP_PERFMON));
 	const char *title = title_of(need, request);
@@ -162,7 +166,9 @@ static void add_need(struct strbuf *sb, const struct who_verdict *verdict,
 			    paranoid);
 	strbuf_addch(sb, '.');
 	if (capable)
-		strbuf_addstr(sb, " The capabilities that perf has belong to a user namespace, and do not count.");
+		strbuf_addstr(
+			sb,
+			" The capabilities that perf has belong to a user namespace, and do not count.");
 }
 
 /* A sentence or two about the need that takes the most privilege. */
@@ -174,10 +180,15 @@ void who_verdict__describe_needs(const struct who_verdict *verdict,
 	struct strbuf text = STRBUF_INIT;
 
 	if (is_filtered(verdict)) {
-		strbuf_addstr(&text, "A seccomp filter refuses perf_event_open(), as in many containers. ");
-		strbuf_addstr(&text, "It has to allow that call; kernel.perf_event_paranoid is not the cause.");
+		strbuf_addstr(
+			&text,
+			"A seccomp filter refuses perf_event_open(), as in many containers. ");
+		strbuf_addstr(
+			&text,
+			"It has to allow that call; kernel.perf_event_paranoid is not the cause.");
 	} else if (need == WHO_NEED__ANY_EVENT && perf_event_paranoid() == INT_MAX) {
-		strbuf_addstr(&text, "perf_event_open() fails, and the kernel has no sysctls for it. ");
+		strbuf_addstr(&text,
+			      "perf_event_open() fails, and the kernel has no sysctls for it. ");
 		strbuf_addstr(&text, "It may be built without CONFIG_PERF_EVENTS.");
 	} else {
 		if (verdict->outcome == WHO_OUTCOME__FORBIDDEN && need == WHO_NEED__KERNEL &&

@@ -72,7 +72,8 @@ char *who_info__probe_file(const struct who_info *info)
 
 	if (info->uprobe_path)
 		return strdup(info->uprobe_path);
-	if (info->type != PERF_TYPE_TRACEPOINT || strcmp(who_info__probe_kind(info) ?: "", "uprobe"))
+	if (info->type != PERF_TYPE_TRACEPOINT ||
+	    strcmp(who_info__probe_kind(info) ?: "", "uprobe"))
 		return NULL;
 
 	place = find_place(info, "uprobe_events");

@@ -89,11 +89,14 @@ void who_finding__describe_share(const struct who_finding *finding, const struct
 	if (finding->cpus)
 		who_text__add_cpus(&text, finding->cpus);
 
-	who_text__add_sentence(sb, "%s, %s.%s", text.buf,
-			       !report->counts ? "and had no samples in the rest" :
-			       nr > 1 ? "so their counts are estimates" : "so its count is an estimate",
-			       finding->share.on_some_cpus ?
-			       " The rest includes any time on CPUs where it cannot count." : "");
+	who_text__add_sentence(
+		sb, "%s, %s.%s", text.buf,
+		!report->counts ? "and had no samples in the rest" :
+		nr > 1		? "so their counts are estimates" :
+				  "so its count is an estimate",
+		finding->share.on_some_cpus ?
+			" The rest includes any time on CPUs where it cannot count." :
+			"");
 	strbuf_addch(sb, '\n');
 	strbuf_release(&text);
 	free(names);

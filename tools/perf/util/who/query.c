@@ -35,7 +35,8 @@ static bool write_selectors(int fd, const struct strbuf *selectors)
 {
 	for (size_t done = 0, len; done < selectors->len; done += len) {
 		const char *start = selectors->buf + done;
-		const char *last = memrchr(start, '\n', min_t(size_t, selectors->len - done, MAX_WRITE));
+		const char *last =
+			memrchr(start, '\n', min_t(size_t, selectors->len - done, MAX_WRITE));
 
 		len = last + 1 - start;
 		if (write(fd, start, len) < 0)
@@ -87,7 +88,8 @@ int who_query__run(const struct who_query *query, const char *listing,
 	who_snapshot__for_each(snapshot, event) {
 		const u64 leader = event->info.group_leader;
 
-		if (!whole && leader && !event->info.parent && !who_snapshot__find(snapshot, leader))
+		if (!whole && leader && !event->info.parent &&
+		    !who_snapshot__find(snapshot, leader))
 			who_query__add(&leaders, "id", leader);
 	}
 	if (!err && (leaders.selectors.len || leaders.failed))

@@ -192,7 +192,8 @@ bool who_evsel__is_typed_in_vain(struct evsel *evsel)
 		return false;
 	evlist__for_each_entry(evsel->evlist, other) {
 		if (other->supported && other->pmu != evsel->pmu &&
-		    (other->first_wildcard_match ?: other) == (evsel->first_wildcard_match ?: evsel))
+		    (other->first_wildcard_match ?: other) ==
+			    (evsel->first_wildcard_match ?: evsel))
 			return false;
 	}
 	return true;
@@ -276,8 +277,9 @@ static void warn_finding(const struct who_finding *finding, const struct who_rep
 			add_failure(&sb, node->priv);
 	}
 	ui__error("%s%s%s\n", sb.buf, finding->text,
-		  !finding->advice || who_finding__has_later_command(finding, report) ? "" :
-											finding->advice);
+		  !finding->advice || who_finding__has_later_command(finding, report) ?
+			  "" :
+			  finding->advice);
 	strbuf_release(&sb);
 }
 

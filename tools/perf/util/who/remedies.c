@@ -48,7 +48,8 @@ static void try_other_cpu(struct who_survey *survey, const struct who_loss *loss
 		remedies->free_cpu = subject->cpu;
 	if (sched_getaffinity(max(loss->info.target, 0), sizeof(allowed), &allowed) ||
 	    CPU_ISSET(subject->cpu, &allowed))
-		remedies->prospects.fit_pinned = min(remedies->prospects.fit_pinned, here.fit_pinned);
+		remedies->prospects.fit_pinned =
+			min(remedies->prospects.fit_pinned, here.fit_pinned);
 }
 
 static void try_other_cpus(struct who_survey *survey, const struct who_loss *loss,
@@ -137,7 +138,8 @@ void who_survey__find_remedies(struct who_survey *survey, struct who_case *item,
 	list_for_each_entry(loss, losses, node) {
 		if ((leader && loss->leader != leader) || evsel__is_bpf(loss->leader) ||
 		    !can_be_helped(item) ||
-		    (item->cpus && !perf_cpu_map__has(item->cpus, (struct perf_cpu){ loss->place })))
+		    (item->cpus &&
+		     !perf_cpu_map__has(item->cpus, (struct perf_cpu){ loss->place })))
 			continue;
 		first = first ?: loss;
 		who_survey__visit(survey, loss, NULL, true, take_worst, &remedies->prospects);

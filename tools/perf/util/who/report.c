@@ -88,7 +88,8 @@ bool who_case__has_same_cause(const struct who_case *a, const struct who_case *b
 	return a->pmu.type == b->pmu.type && x->cause == y->cause && x->usable == y->usable &&
 	       x->needed == y->needed && (!x->needed || x->counters == y->counters) &&
 	       x->pair == y->pair && x->precise == y->precise && x->reg.name == y->reg.name &&
-	       a->share.known == b->share.known && a->diagnosis.undescribed == b->diagnosis.undescribed &&
+	       a->share.known == b->share.known &&
+	       a->diagnosis.undescribed == b->diagnosis.undescribed &&
 	       a->diagnosis.remedy == b->diagnosis.remedy;
 }
 
@@ -156,7 +157,8 @@ void who_finding__add_evsel(struct who_finding *finding, struct evsel *evsel)
 
 bool who_finding__add_named(struct who_finding *finding, const struct who_named *named)
 {
-	struct who_named *grown = reallocarray(finding->named, finding->nr_named + 1, sizeof(*named));
+	struct who_named *grown =
+		reallocarray(finding->named, finding->nr_named + 1, sizeof(*named));
 
 	if (!grown)
 		return false;

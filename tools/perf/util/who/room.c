@@ -121,7 +121,9 @@ int who__count_general_counters(const struct perf_pmu *pmu)
 {
 	/* No CPU has a fixed counter for this. */
 	struct perf_event_attr attr = {
-		.type = PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_BRANCH_MISSES, .exclude_kernel = 1,
+		.type = PERF_TYPE_HARDWARE,
+		.config = PERF_COUNT_HW_BRANCH_MISSES,
+		.exclude_kernel = 1,
 	};
 
 	if (perf_pmus__supports_extended_type())
@@ -133,7 +135,8 @@ int who__count_general_counters(const struct perf_pmu *pmu)
 static struct who_room measure_by_trial(struct who_survey *survey, const struct who_loss *loss)
 {
 	struct who_room room = {
-		.counters = count_copies(loss, &who_evsel__hardware_member(loss->leader)->core.attr),
+		.counters =
+			count_copies(loss, &who_evsel__hardware_member(loss->leader)->core.attr),
 	};
 
 	room.fit_without_watchdog = count_by_trial(survey, loss, false, &room.events);

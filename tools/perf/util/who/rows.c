@@ -241,10 +241,13 @@ int who_rows__init(struct who_rows *rows, const struct who_view *view,
 
 	who_selection__for_each(selection, pick) {
 		for (holder = who_view__holders(view, pick->event); holder; holder = holder->next) {
-			rows->holds[rows->nr_holds++] = (struct hold) {
-				holder, pick->event, who_info__pmu_name(&pick->event->root->info),
+			rows->holds[rows->nr_holds++] = (struct hold){
+				holder,
+				pick->event,
+				who_info__pmu_name(&pick->event->root->info),
 				pick->role,
-				pick->possible || holder->kind == HOLD__POSSIBLE_MAPPING, /*kind=*/0,
+				pick->possible || holder->kind == HOLD__POSSIBLE_MAPPING,
+				/*kind=*/0,
 			};
 		}
 	}
@@ -327,7 +330,8 @@ void who_row__exit(struct who_row *row)
 void who_rows__print_name(struct who_rows *rows, const struct who_row *row, char *buf, size_t size)
 {
 	if (!rows->last_named || !hold__is_same_event(rows->last_named, row->holds))
-		who_info__print_name(&row->holds->event->info, rows->last_name, sizeof(rows->last_name));
+		who_info__print_name(&row->holds->event->info, rows->last_name,
+				     sizeof(rows->last_name));
 	rows->last_named = row->holds;
 	scnprintf(buf, size, "%s", rows->last_name);
 }

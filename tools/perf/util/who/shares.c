@@ -55,7 +55,8 @@ static bool in_list(const struct own_list *list, const struct who_group *group)
 
 static int cpu_of(const struct who_group *group, int place)
 {
-	return group->on_task ? WHO_ANY_CPU : perf_cpu_map__cpu(group->leader->core.cpus, place).cpu;
+	return group->on_task ? WHO_ANY_CPU :
+				perf_cpu_map__cpu(group->leader->core.cpus, place).cpu;
 }
 
 static int place_of(const struct who_group *group, int cpu)
@@ -94,8 +95,8 @@ static void add_losses(struct who_survey *survey, struct own_list *list,
 		if (who_view__read_own(&survey->inquiry.view,
 				       who_evsel__fd(group->leader, idx, loss.thread), &loss.info))
 			who_info__init(&loss.info);
-		if (loss.info.turned_away == WHO_INFO_NO_RECORD && idx == place && is_exact(group) &&
-		    times.enabled - times.running >= MIN_UNRECORDED_LOSS)
+		if (loss.info.turned_away == WHO_INFO_NO_RECORD && idx == place &&
+		    is_exact(group) && times.enabled - times.running >= MIN_UNRECORDED_LOSS)
 			loss.info.turned_away_by = WHO_AWAY__DRIVER;
 
 		kept = loss.info.turned_away_by ? memdup(&loss, sizeof(loss)) : NULL;
@@ -318,7 +319,8 @@ static void explain_list(struct who_survey *survey, const struct who_usage *usag
 	who_survey__set_pmu(survey, list->first->pmu);
 	list_for_each_entry(loss, &list->losses, node) {
 		if (list->searched)
-			who_survey__visit(survey, loss, NULL, /*with_own=*/true, diagnose, &hearing);
+			who_survey__visit(survey, loss, NULL, /*with_own=*/true, diagnose,
+					  &hearing);
 		else
 			file_diagnosis(survey, &hearing, unsearched, loss->place);
 	}

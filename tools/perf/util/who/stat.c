@@ -193,7 +193,8 @@ void who_stat__print_reason(const struct perf_stat_config *config, const struct 
 {
 	const struct who_times times = { max(ena, run), run };
 
-	if (!print_diagnosis(config->output, config->who_report, evsel, times) && config->who_monitor)
+	if (!print_diagnosis(config->output, config->who_report, evsel, times) &&
+	    config->who_monitor)
 		print_diagnosis(config->output, config->who_monitor->counted.report, evsel, times);
 }
 

@@ -54,14 +54,17 @@ const struct perf_pmu *who_survey__pmu_of(const struct evsel *hardware, int cpu_
 
 static bool contains_cgroup(const struct cgroup *outer, const struct cgroup *inner)
 {
-	return !outer || outer == inner || (inner && who_cgroup__contains(outer->name, inner->name));
+	return !outer || outer == inner ||
+	       (inner && who_cgroup__contains(outer->name, inner->name));
 }
 
 /* Whether @other leads a group of ours that wants the PMU whenever that of @leader does. */
 bool who_survey__compete(const struct evsel *leader, struct evsel *other)
 {
 	const struct evsel *hardware = evsel__is_group_leader(other) && other->supported &&
-		contains_cgroup(other->cgrp, leader->cgrp) ? who_evsel__hardware_member(other) : NULL;
+						       contains_cgroup(other->cgrp, leader->cgrp) ?
+					       who_evsel__hardware_member(other) :
+					       NULL;
 
 	return hardware && other->opened_on_task == leader->opened_on_task &&
 	       hardware->pmu == who_evsel__hardware_member((struct evsel *)leader)->pmu;
@@ -125,8 +128,10 @@ static void find_own_groups(struct who_survey *survey, const struct who_loss *lo
 	evlist__for_each_entry(survey->evlist, evsel) {
 		const int idx = perf_cpu_map__has_any_cpu(evsel->core.cpus) ? 0 :
 			perf_cpu_map__idx(evsel->core.cpus, (struct perf_cpu){ cpu });
-		const struct who_event *event = idx >= 0 && who_survey__compete(loss->leader, evsel) ?
-			find_own(survey, who_evsel__fd(evsel, idx, loss->thread)) : NULL;
+		const struct who_event *event =
+			idx >= 0 && who_survey__compete(loss->leader, evsel) ?
+				find_own(survey, who_evsel__fd(evsel, idx, loss->thread)) :
+				NULL;
 
 		if (event)
 			subject->own[subject->nr_own++] = event;
@@ -138,8 +143,8 @@ void who_survey__visit(struct who_survey *survey, const struct who_loss *loss,
 		       struct perf_cpu_map *cpus, bool with_own, who_subject_fn fn, void *data)
 {
 	const struct who_snapshot *snapshot = &survey->inquiry.view.snapshot;
-	const bool is_workload =
-		loss->leader && loss->leader->opened_on_task && evlist__workload_pid(survey->evlist) > 0;
+	const bool is_workload = loss->leader && loss->leader->opened_on_task &&
+				 evlist__workload_pid(survey->evlist) > 0;
 	const bool has_domains = survey->pmu.domain_cpus;
 	struct who_starved subject = {
 		.leader = who_snapshot__find(snapshot, loss->info.id),

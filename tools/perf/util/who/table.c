@@ -201,7 +201,8 @@ void who_table__print_line(const struct who_line *line, FILE *out)
 	for (enum column column = 0; column < NR_COLUMNS; column++)
 		strbuf_init(&cells[column], 0);
 	add_holder_cells(cells, line);
-	strbuf_addf(&cells[COLUMN_EVENT], row->depth > 1 ? "%s x%zu" : "%s", line->name, row->depth);
+	strbuf_addf(&cells[COLUMN_EVENT], row->depth > 1 ? "%s x%zu" : "%s", line->name,
+		    row->depth);
 	add_place_cells(cells, row, cgroup);
 	for (enum who_flag flag = 0; flag < WHO_NR_FLAGS; flag++) {
 		if (line->flags & BIT(flag))
@@ -243,8 +244,8 @@ void who_table__print_details(const struct who_line *line, FILE *out)
 	if (line->cgroup)
 		fprintf(out, INDENT "for cgroup: %s\n", line->cgroup);
 	if (age >= 0)
-		fprintf(out, INDENT "age: %" PRId64 ":%02d:%02d\n", age / 3600, (int)(age / 60 % 60),
-			(int)(age % 60));
+		fprintf(out, INDENT "age: %" PRId64 ":%02d:%02d\n", age / 3600,
+			(int)(age / 60 % 60), (int)(age % 60));
 	if (info->detail != WHO_DETAIL__NONE) {
 		fprintf(out, INDENT "type: %u, config: 0x%" PRIx64, info->type, info->config[0]);
 		for (int word = 1; word < WHO_INFO_CONFIGS; word++) {

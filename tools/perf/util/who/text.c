@@ -230,7 +230,10 @@ static void add_named(struct who_finding *finding, const struct who_view *view,
 	};
 	char *comm = named.pid > 0 ? proc__comm(view->walk.proc_fd, named.pid) : NULL;
 
-	scnprintf(named.name, sizeof(named.name), "%s", comm ?: hold__kernel_user(row->holds) ?: "");
+	scnprintf(named.name, sizeof(named.name), "%s",
+		  comm					?:
+			  hold__kernel_user(row->holds) ?:
+							  "");
 	who_finding__add_named(finding, &named);
 	free(comm);
 }
@@ -557,7 +560,11 @@ void who_case__describe(const struct who_case *item, const struct who_view *view
 			struct who_finding *finding)
 {
 	static const struct who_named watchdog = {
-		.pid = WHO_PID__NONE, .name = "watchdog", .events = 1, .pinned = true, .possible = true,
+		.pid = WHO_PID__NONE,
+		.name = "watchdog",
+		.events = 1,
+		.pinned = true,
+		.possible = true,
 	};
 	const char *blind_spot = who_blind_spot__text(who_view__blind_spot(view));
 	struct summary summary = { .processes = intlist__new(NULL) };

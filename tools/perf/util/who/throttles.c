@@ -117,7 +117,8 @@ bool who_throttles__scan(struct who_throttles *throttles, struct mmap *map)
 		const struct perf_event_header *header = (const void *)(data + (at & mask));
 		struct perf_record_throttle record;
 
-		if (header->type == PERF_RECORD_THROTTLE || header->type == PERF_RECORD_UNTHROTTLE) {
+		if (header->type == PERF_RECORD_THROTTLE ||
+		    header->type == PERF_RECORD_UNTHROTTLE) {
 			/* A record can wrap around, but not within a word. */
 			for (size_t i = 0; i < sizeof(record); i += sizeof(u64))
 				memcpy((char *)&record + i, data + ((at + i) & mask), sizeof(u64));
@@ -173,7 +174,8 @@ static char *describe(const struct evsel *evsel, const struct episodes *total, u
 		limit = 0;
 	if (running)
 		strbuf_addf(&share, "%d%% of its time",
-			    who_times__percent((struct who_times){ running, min(total->time, running) }));
+			    who_times__percent(
+				    (struct who_times){ running, min(total->time, running) }));
 	else
 		strbuf_addf(&share, "%" PRIu64 " ms", total->time / (u64)NSEC_PER_MSEC);
 	who_text__add_sentence(&sb, "The kernel stopped it %" PRIu64 " times, for about %s, %s",
@@ -184,7 +186,8 @@ static char *describe(const struct evsel *evsel, const struct episodes *total, u
 	who_command__set_rate(command, evsel, /*freq=*/true, safe_frequency(limit));
 	line = who_command__finish(command);
 	if (limit) {
-		strbuf_addf(&sb, "\nRaise kernel.perf_event_max_sample_rate, which is %d, or", limit);
+		strbuf_addf(&sb, "\nRaise kernel.perf_event_max_sample_rate, which is %d, or",
+			    limit);
 		if (line)
 			strbuf_addf(&sb, " sample less:\nTry: %s", line);
 		else
@@ -201,7 +204,8 @@ void who_report__add_throttles(struct who_report *report, struct who_throttles *
 	mutex_lock(&throttles->lock);
 	evlist__for_each_entry(throttles->evlist, evsel) {
 		const struct int_node *node =
-			throttles->totals ? intlist__find(throttles->totals, evsel->core.idx) : NULL;
+			throttles->totals ? intlist__find(throttles->totals, evsel->core.idx) :
+					    NULL;
 		const struct episodes *total = node ? node->priv : NULL;
 		u64 running;
 

@@ -49,7 +49,8 @@ int who_request__try(const struct who_request *request)
 	tried.attr.disabled = 1;
 	tried.attr.enable_on_exec = 0;
 	fd = sys_perf_event_open(&tried.attr, tried.pid, tried.cpu, tried.group_fd,
-				 PERF_FLAG_FD_CLOEXEC | (tried.in_cgroup ? PERF_FLAG_PID_CGROUP : 0));
+				 PERF_FLAG_FD_CLOEXEC |
+					 (tried.in_cgroup ? PERF_FLAG_PID_CGROUP : 0));
 	err = fd < 0 ? errno : 0;
 	if (fd >= 0)
 		close(fd);
@@ -192,9 +193,10 @@ static bool passes(struct search *search, const char *what)
 	const struct who_request changed = who_request__changed(&search->request, search->verdict);
 	const int err = count_trial(search, &changed, what);
 
-	return !err || err == EBUSY || (err == ENOSPC && changed.attr.type == PERF_TYPE_BREAKPOINT) ||
-	       err == EACCES || (err == EPERM && !(search->verdict->locked_down &&
-						   changed.attr.sample_type & PERF_SAMPLE_REGS_INTR));
+	return !err || err == EBUSY ||
+	       (err == ENOSPC && changed.attr.type == PERF_TYPE_BREAKPOINT) || err == EACCES ||
+	       (err == EPERM && !(search->verdict->locked_down &&
+				  changed.attr.sample_type & PERF_SAMPLE_REGS_INTR));
 }
 
 static bool is_term(const struct who_change *change)
@@ -377,12 +379,14 @@ static void find_late_needs(struct search *search)
 
 	if (err == OUT_OF_TRIALS)
 		verdict->outcome = WHO_OUTCOME__UNKNOWN;
-	if (!is_denial(err) || (err == EACCES && verdict->needs & (WHO_NEED__CPU | WHO_NEED__PROCESS)))
+	if (!is_denial(err) ||
+	    (err == EACCES && verdict->needs & (WHO_NEED__CPU | WHO_NEED__PROCESS)))
 		return;
 
 	probe.pid = -1;
 	probe.cpu = changed.cpu;
-	if (changed.pid != -1 || err == EPERM || !find_need(search, &probe, WHO_NEED__CPU, "a CPU")) {
+	if (changed.pid != -1 || err == EPERM ||
+	    !find_need(search, &probe, WHO_NEED__CPU, "a CPU")) {
 		verdict->needs |= WHO_NEED__DRIVER;
 		verdict->denial = err;
 	}
@@ -399,7 +403,8 @@ void who_request__judge(const struct who_request *request, struct who_verdict *v
 	if (!examine_target(&search))
 		return;
 	find_early_needs(&search);
-	if (search.request.kernel_dropped && search.quirks && search.quirks->needs_kernel(request)) {
+	if (search.request.kernel_dropped && search.quirks &&
+	    search.quirks->needs_kernel(request)) {
 		verdict->needs |= WHO_NEED__KERNEL;
 		verdict->outcome = WHO_OUTCOME__FORBIDDEN;
 		return;

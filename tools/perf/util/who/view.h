@@ -70,7 +70,8 @@ int who_view__init(struct who_view *view, const char *proc_root);
 void who_view__exit(struct who_view *view);
 int who_view__read_own(struct who_view *view, int fd, struct who_info *info);
 void who_view__collect(struct who_view *view, const char *listing, const struct who_query *query);
-bool who_view__ask_for_holders(struct who_view *view, struct who_query *query, struct intlist *pids);
+bool who_view__ask_for_holders(struct who_view *view, struct who_query *query,
+			       struct intlist *pids);
 const char *who_view__turned_away_cpus(struct who_view *view, const struct who_event *event);
 void who_view__collect_bare_mappings(struct who_view *view);
 void who_view__find_holders(struct who_view *view, const struct who_selection *selection);

@@ -60,9 +60,11 @@ static char *key_of(const struct who_line *line)
 	char *key;
 
 	return asprintf(&key, "%d %d %s %s %d %d %" PRIu64 " %" PRIu64, hold__pid(hold),
-			hold->holder->kind, hold->pmu_name, line->name, hold->event->leader->info.pinned,
-			who_info__has_target(info), info->cgroup_id,
-			line->per_fd ? info->id : 0) < 0 ? NULL : key;
+			hold->holder->kind, hold->pmu_name, line->name,
+			hold->event->leader->info.pinned, who_info__has_target(info),
+			info->cgroup_id, line->per_fd ? info->id : 0) < 0 ?
+		       NULL :
+		       key;
 }
 
 static char *text_of(const struct who_line *line, bool json)
@@ -147,7 +149,8 @@ static void print_change(const char *change, const struct entry *entry, const ch
 		printf(entry ? "%s}\n" : "\"note\": \"%s\"}\n", entry ? entry->text : note);
 	} else {
 		strftime(clock, sizeof(clock), "%T", localtime_r(&now.tv_sec, &local));
-		printf(entry ? "%s %s\n%s" : "%s %s\n  %s\n", clock, change, entry ? entry->text : note);
+		printf(entry ? "%s %s\n%s" : "%s %s\n  %s\n", clock, change,
+		       entry ? entry->text : note);
 	}
 }
 
@@ -162,7 +165,8 @@ static bool is_losing(const struct entry *entry, const struct entry *before)
 	if (entry->times.enabled <= from.enabled || entry->times.running < from.running)
 		return before && before->losing;
 	return entry->turned_away &&
-	       (enabled - min(enabled, entry->times.running - from.running)) * WHO_TOLERANCE > enabled;
+	       (enabled - min(enabled, entry->times.running - from.running)) * WHO_TOLERANCE >
+		       enabled;
 }
 
 static void print_changes(struct hashmap *before, struct hashmap *now, bool json)
@@ -191,7 +195,8 @@ static void print_changes(struct hashmap *before, struct hashmap *now, bool json
 int who__watch(const struct who_options *options)
 {
 	const struct timespec interval = {
-		options->interval_ms / MSEC_PER_SEC, options->interval_ms % MSEC_PER_SEC * NSEC_PER_MSEC,
+		options->interval_ms / MSEC_PER_SEC,
+		options->interval_ms % MSEC_PER_SEC * NSEC_PER_MSEC,
 	};
 	enum who_blind_spot spot, told = WHO_BLIND__NONE;
 	struct hashmap *before = NULL;

@@ -57,7 +57,8 @@ static void find_own_groups(const struct who_snapshot *snapshot, struct who_star
 		nr++;
 	subject->own = calloc(nr + 1, sizeof(*subject->own));
 	for (; subject->own && leader; leader = leader->next_here) {
-		if (who_event__has_same_opener(leader, first) && leader->info.cpu == first->info.cpu &&
+		if (who_event__has_same_opener(leader, first) &&
+		    leader->info.cpu == first->info.cpu &&
 		    leader->info.cgroup_id == first->info.cgroup_id &&
 		    leader->info.state >= WHO_STATE__INACTIVE)
 			subject->own[subject->nr_own++] = leader;
@@ -87,7 +88,8 @@ static struct who_case *diagnose(struct who_survey *survey, struct who_starved *
 	item = who_case__new(diagnosis, &survey->pmu);
 	if (item) {
 		item->room = room;
-		item->share = (struct who_share) { .known = true, .lowest = share, .highest = share };
+		item->share =
+			(struct who_share){ .known = true, .lowest = share, .highest = share };
 	}
 	return item;
 }
@@ -129,7 +131,9 @@ static struct evsel *new_stand_in(struct inquest *inquest, const struct who_info
 static void hear_row(struct inquest *inquest, const struct who_row *row)
 {
 	struct hearing hearing = {
-		&inquest->client, new_stand_in(inquest, &row->holds->event->info), who_row__share(row),
+		&inquest->client,
+		new_stand_in(inquest, &row->holds->event->info),
+		who_row__share(row),
 	};
 	struct who_view *view = &inquest->survey.inquiry.view;
 	struct intlist *heard = intlist__new(NULL);
@@ -147,10 +151,12 @@ static void hear_row(struct inquest *inquest, const struct who_row *row)
 		if (!leader->turned_away_by || intlist__add(heard, leader->cpu))
 			continue;
 		if (leader->cpu < 0 && !leader->turned_away_cpus)
-			loss.info.turned_away_cpus = who_view__turned_away_cpus(view, hold->event->leader);
+			loss.info.turned_away_cpus =
+				who_view__turned_away_cpus(view, hold->event->leader);
 		inquest->client.counts |= !hold->event->info.sample_period;
 		inquest->client.cut_short |= leader->pinned && leader->total_time_running;
-		who_survey__visit(&inquest->survey, &loss, NULL, /*with_own=*/false, hear, &hearing);
+		who_survey__visit(&inquest->survey, &loss, NULL, /*with_own=*/false, hear,
+				  &hearing);
 	}
 	intlist__delete(heard);
 }
@@ -177,9 +183,11 @@ static void print_findings(struct inquest *inquest, const struct who_report *rep
 			if (inquest->nr_findings)
 				putchar('\n');
 			if (process.pid > 0)
-				printf("Events of PID %d (%s):\n%s", process.pid, process.comm ?: "?", sb.buf);
+				printf("Events of PID %d (%s):\n%s", process.pid,
+				       process.comm ?: "?", sb.buf);
 			else
-				printf("Events of the kernel, or of an unknown process:\n%s", sb.buf);
+				printf("Events of the kernel, or of an unknown process:\n%s",
+				       sb.buf);
 		}
 		inquest->nr_findings++;
 		strbuf_release(&sb);

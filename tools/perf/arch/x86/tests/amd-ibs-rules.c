@@ -53,7 +53,9 @@ static int test__wording(struct test_suite *test __maybe_unused, int subtest __m
 
 static int test__candidates(struct test_suite *test __maybe_unused, int subtest __maybe_unused)
 {
-	const struct who_change term = { .kind = WHO_CHANGE__TERM, .term = "fetchlat", .bits = 0x7ff };
+	const struct who_change term = { .kind = WHO_CHANGE__TERM,
+					 .term = "fetchlat",
+					 .bits = 0x7ff };
 	struct who_request request = { .attr.config1 = 2000 };
 
 	TEST_ASSERT_VAL("too high", ibs_rules__candidate(&request, IBS_UNIT__FETCH, &term) == 1920);

@@ -46,7 +46,8 @@ u64 ibs_rules__candidate(const struct who_request *request, enum ibs_unit unit,
 
 	/* Both latencies start at bit 0 of config1. */
 	if (range)
-		return (request->attr.config1 & change->bits) < range->min ? range->min : range->max;
+		return (request->attr.config1 & change->bits) < range->min ? range->min :
+									     range->max;
 	if (change->kind != WHO_CHANGE__PERIOD || !unit)
 		return 0;
 	return unit == IBS_UNIT__FETCH ? MIN_FETCH_PERIOD : MIN_OP_PERIOD;
@@ -77,12 +78,12 @@ static const char *why_not_precise(const struct perf_event_attr *attr, const str
 		       "pass IBS on. Drop the p modifier.";
 	if (!caps->present)
 		return MEANS_IBS
-		       "This machine has no IBS; the firmware may have a setting for it. Drop the p\n"
-		       "modifier.";
+			"This machine has no IBS; the firmware may have a setting for it. Drop the p\n"
+			"modifier.";
 	if (!is_forwarded(attr))
 		return MEANS_IBS
-		       "Only cycles, r076 (cycles) and r0c1 (micro-ops) can be precise. Use one of\n"
-		       "those, or drop the p modifier.";
+			"Only cycles, r076 (cycles) and r0c1 (micro-ops) can be precise. Use one of\n"
+			"those, or drop the p modifier.";
 	if (!attr->sample_period)
 		return MEANS_IBS
 		       "IBS only samples, and cannot count. Drop the p modifier.";
@@ -91,8 +92,8 @@ static const char *why_not_precise(const struct perf_event_attr *attr, const str
 		       "IBS cannot tell host from guest. Drop the p modifier.";
 	if (!caps->swfilt && (attr->exclude_user || attr->exclude_kernel))
 		return MEANS_IBS
-		       "Before Linux 6.14, IBS cannot leave out user or kernel samples. Drop the p\n"
-		       "modifier.";
+			"Before Linux 6.14, IBS cannot leave out user or kernel samples. Drop the p\n"
+			"modifier.";
 	return NULL;
 }
 
@@ -133,7 +134,8 @@ const char *ibs_rules__wording(const struct who_request *request, enum ibs_unit 
 		[WHO_CHANGE__CONTEXT] =
 			"IBS cannot tell host from guest, or leave out idle time. Drop the G, H and I\n"
 			"modifiers.",
-		[WHO_CHANGE__GROUP]	= "An IBS event can be grouped with software events only. Drop the braces.",
+		[WHO_CHANGE__GROUP] =
+			"An IBS event can be grouped with software events only. Drop the braces.",
 		[WHO_CHANGE__SCOPE] =
 			"This kernel cannot use IBS on one task or cgroup: that came with Linux 6.2.\n"
 			"Sample all tasks with -a.",

@@ -44,14 +44,15 @@ static const struct ibs_caps *get_caps(void)
 	int depth;
 
 	cpuid(1, 0, &eax, &ebx, &ecx, &edx);
-	caps = (struct ibs_caps) {
+	caps = (struct ibs_caps){
 		.present = op,
 		.in_vm = ecx & CPUID_1_ECX_HYPERVISOR,
 		.fetch_sampling = has_fetch_sampling(),
 		.swfilt = op && perf_pmu__has_format(op, "swfilt"),
 		.l3missonly = op && perf_pmu__has_format(op, "l3missonly"),
-		.core_branches =
-			core && perf_pmu__scan_file(core, "caps/branches", "%d", &depth) == 1 && depth,
+		.core_branches = core &&
+				 perf_pmu__scan_file(core, "caps/branches", "%d", &depth) == 1 &&
+				 depth,
 		.brs = core && perf_pmu__file_exists(core, "events/branch-brs"),
 	};
 	return &caps;
@@ -115,7 +116,8 @@ static u64 candidate(const struct who_request *request, const struct who_change 
 
 static const char *wording(const struct who_request *request, const struct who_change *change)
 {
-	return ibs_rules__wording(request, unit_of(request->pmu, &request->attr), get_caps(), change);
+	return ibs_rules__wording(request, unit_of(request->pmu, &request->attr), get_caps(),
+				  change);
 }
 
 const struct who_quirks *arch_who__quirks(const struct perf_pmu *pmu)
