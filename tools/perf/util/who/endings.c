@@ -24,7 +24,7 @@
 /* Events are enabled and disabled one by one. A shorter run cannot miss much by a removal. */
 #define SLACK		(100 * NSEC_PER_MSEC)
 /* The workload runs a little before its exec enables the events. */
-#define BEFORE_EXEC	(NSEC_PER_MSEC / 2)
+#define BEFORE_EXEC	(2 * NSEC_PER_MSEC)
 
 static bool is_in_kernel(const struct evsel *evsel)
 {
@@ -120,9 +120,10 @@ void who_report__add_offline_cpus(struct who_report *report, const struct who_ru
 				WHO_CAUSE__NONE : why_stopped(run, evsel, idx);
 			struct perf_cpu_map *one = cause ? perf_cpu_map__new_int(cpu.cpu) : NULL;
 
-			if (one)
-				perf_cpu_map__merge(
-					cause == WHO_CAUSE__STOPPED ? &stopped : &offline, one);
+			if (one && cause == WHO_CAUSE__STOPPED)
+				perf_cpu_map__merge(&stopped, one);
+			else if (one)
+				perf_cpu_map__merge(&offline, one);
 			perf_cpu_map__put(one);
 		}
 		perf_cpu_map__merge(&seen, evsel->core.cpus);
@@ -168,7 +169,7 @@ static bool left_at_exec(const struct who_run *run, struct evsel *evsel)
 		const u64 enabled = who_evsel__times(evsel, 0, 0, run->source).enabled;
 		const u64 missed = run->cpu_time - min(run->cpu_time, enabled + BEFORE_EXEC);
 
-		if (missed < run->cpu_time / (missed > SLACK ? WHO_TOLERANCE : 2))
+		if (enabled && missed < run->cpu_time / (missed > SLACK ? WHO_TOLERANCE : 2))
 			return false;
 	}
 	for (int thread = 0; thread < threads; thread++) {
@@ -193,8 +194,8 @@ static void add_exec(struct who_report *report, const struct who_run *run)
 		if (finding)
 			who_finding__add_evsel(finding, evsel);
 		else if (left_at_exec(run, evsel))
-			finding =
-				who_report__add_text(report, WHO_CAUSE__EXEC, evsel, strdup(text));
+			finding = who_report__add_text(report, WHO_CAUSE__EXEC, evsel,
+						       strdup(text));
 		if (!finding)
 			return;
 	}
