@@ -157,7 +157,7 @@ other_things()
 {
 	take_pmus
 	for n in 100 1000; do
-		for _ in $(seq $((n - n / 1000 * 100))); do sleep 3000 & disown; done
+		for _ in $(seq $((n > 100 ? n - 100 : n))); do sleep 3000 & disown; done
 		row "$n processes: never ran" stat -e branches true
 		row "$n processes: who --why" who --why
 	done

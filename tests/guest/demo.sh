@@ -65,9 +65,16 @@ amd()
 	hold fd pinned 6 -1 0 >/dev/null
 	compare stat -C 0 -e cycles true
 
+	heading "A collector has more events on CPU 1 than there are counters"
+	hold fd flexible 12 -1 1 >/dev/null
+	compare stat -C 1 -e cycles sleep 0.2
+
 	heading "Who is using which PMU"
 	start ibs_fetch perf record -a -e ibs_fetch//
 	show perf who
+
+	heading "Would an event run now, and if not, why?"
+	show perf who -e cycles -C 0
 	kill_leftovers
 
 	heading "IBS for an ordinary user"

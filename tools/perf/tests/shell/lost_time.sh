@@ -37,7 +37,8 @@ own_list()
 	local fit
 
 	run perf stat -C 0 -e "$(repeat $((counters + 3)) "$event")" sleep 0.2
-	once "^$pmu: $((counters + 3)) events shared $counters counters and ran [0-9-]+% of the time; only [0-9]+ fit\\.\$"
+	once "^$pmu: $((counters + 3)) events shared $counters counters and ran "
+	has ' and ran [0-9-]+% of the time; only [0-9]+ fit\.$'
 	lacks 'PID|watchdog|estimate|Try'
 
 	fit=$(sed -n 's/.*; only \([0-9]*\) fit\.$/\1/p' <<<"$out")
@@ -63,7 +64,8 @@ collector()
 	hold_many -C 0
 	run perf stat -C 0 -e "$event" sleep 0.2
 	says "$event ran for [1-6][0-9]% of the time, so its count is an estimate\\."
-	says "The $pmu PMU has $counters .*counters on each CPU\\. They had to be shared on CPU 0, with:"
+	says "The $pmu PMU has $counters .*counters on each CPU\\. They had to"
+	says 'They had to be shared on CPU 0, with:'
 	has "^  PID $holder .*  CPU 0  $((2 * counters)) events, taking turns\$"
 	says 'which takes time from them'
 	lacks "PID $bystander |possible|Stop"
@@ -87,7 +89,8 @@ formats()
 	run perf stat -j -C 0 -e "$event,faults" sleep 0.2
 	[ "$(wc -l <<<"$out")" = 2 ] || fail "more than the counts"
 	once '"reason"'
-	has "\"cause\" : \"multiplexed\", \"share\" : [1-6][0-9], \"holders\" : \\[.*\"pid\" : $holder, "
+	has "\"cause\" : \"multiplexed\", \"share\" : [1-6][0-9], \"holders\" : "
+	has "\"holders\" : \\[.*\"pid\" : $holder, "
 	run perf stat --quiet -C 0 -e "$event" -o "$workdir/counts" sleep 0.2
 	[ -z "$out" ] || fail "not quiet"
 	record -q "${fast[@]}" -C 0 -e "$event" sleep 0.2
@@ -102,7 +105,8 @@ fewer_events()
 	run perf stat -C 0 -e "$(repeat "$counters" "$event")" sleep 0.2
 	has "^  PID $holder .*  2 pinned counters\$"
 	lacks 'Try|D modifier'
-	fit=$(sed -n "s/^With only the first \\([0-9]*\\) of these $counters events, .*/\\1/p" <<<"$out")
+	fit=$(sed -n "s/^With only the first \\([0-9]*\\) of these $counters events, .*/\\1/p" \
+	      <<<"$out")
 	[ -n "$fit" ] || fail "no number that fits"
 	run perf stat -C 0 -e "$(repeat "${fit:-1}" "$event")" sleep 0.1
 	has_all_its_time
@@ -139,7 +143,7 @@ said_in_time()
 {
 	hold_many -C 0
 	# The workload shows what had been said by then.
-	# shellcheck disable=SC2016 # for the inner shell
+	# shellcheck disable=SC2016,SC2094 # for the inner shell
 	perf stat -C 0 -e "$event" -- sh -c 'sleep 2.5; cp "$0" "$0.early"' "$workdir/log" \
 		2>"$workdir/log"
 	out=$(cat "$workdir/log.early")
@@ -178,7 +182,8 @@ came_afterwards()
 		kill -9 $0; sleep 0.1
 		perf stat -C 0 -e "$1" -o /dev/null sh -c ": >$2; exec sleep 3" >/dev/null 2>&1 &
 		echo "late $!"
-		until [ -e "$2" ]; do sleep 0.02; done' "$holder" "$(repeat 32 "${event}D")" "$workdir/late"
+		until [ -e "$2" ]; do sleep 0.02; done' \
+		"$holder" "$(repeat 32 "${event}D")" "$workdir/late"
 	visitor=$(sed -n 's/^late //p' <<<"$out")
 	started+=("$visitor")
 	has '^Not counted'
@@ -189,14 +194,14 @@ throttling()
 {
 	local limit=/proc/sys/kernel/perf_event_max_sample_rate old
 
-	old=$(cat $limit)
-	echo 1000 >$limit 2>/dev/null || return
+	old=$(cat "$limit")
+	echo 1000 >"$limit" 2>/dev/null || return
 	record "${fast[@]}" -e cpu-clock -c 20000 perf test -w noploop 0.5
 	has '^Throttled: cpu-clock$'
 	says 'stopped it [0-9]+ times, for about [5-9][0-9]% of its time'
 	has 'perf_event_max_sample_rate, which is 1000,'
 	run_suggested ' -F 250 ' && lacks 'Throttled'
-	echo "$old" >$limit
+	echo "$old" >"$limit"
 }
 
 ibs_is_taken()

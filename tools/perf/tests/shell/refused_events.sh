@@ -47,7 +47,7 @@ branches_of_a_clock()
 quoting()
 {
 	run perf stat -o "$data" -e mem:0x1000:r -- sh -c "echo \"it's\" \$0 >$workdir/said" '*'
-	run_suggested
+	run_suggested .
 	grep -q "^it's " "$workdir/said" || fail "the workload did not run"
 
 	run perf stat -e mem:0x1000:r -- true $'\e[2J'
@@ -124,7 +124,8 @@ trials_are_few()
 whole_cpus_as_user()
 {
 	record -a -e cpu-clock
-	says "Measuring whole CPUs needs CAP_PERFMON, or kernel.perf_event_paranoid at 0 or below; it is $paranoid\\."
+	says 'Measuring whole CPUs needs CAP_PERFMON, or kernel.perf_event_paranoid at 0 or'
+	says "at 0 or below; it is $paranoid\\."
 	once 'Failure to open event'
 	[ "$(wc -l <<<"$out")" -le 8 ] || fail "too many lines"
 	mended 'sudo perf record -B -N --synth=no -a -e cpu-clock'

@@ -64,7 +64,7 @@ bad_input()
 	true &
 	wait $!
 	for option in -p --target; do
-		run perf who $option $!
+		run perf who "$option" $!
 		has "There is no process $!"
 	done
 	run perf who -u no_such_user
@@ -166,7 +166,8 @@ capacity()
 	has 'branches .* active +100% +[0-9]$'
 	lacks 'CPU 0|.{81}'
 	run perf who --json -C 0
-	has "\"name\": \"cpu\", \"counters\": $counters, .*\"unpinned\": $many, \"take_turns\": true"
+	has "\"name\": \"cpu\", \"counters\": $counters, .*\"unpinned\": $many, "
+	has "\"unpinned\": $many, \"take_turns\": true"
 
 	hold stat -C 0 -e mem:0x1000:w
 	run perf who --pmu breakpoint

@@ -279,7 +279,8 @@ void who_info__init(struct who_info *info)
 
 /*
  * Read one record, which ends at an empty line or with @file. Its strings are
- * kept in @strings, or left out if that is NULL. Returns 1, 0 if there is none, or a negative errno.
+ * kept in @strings, or left out if that is NULL. Returns 1, 0 if there is none,
+ * or a negative errno.
  */
 int who_info__read(struct who_info *info, FILE *file, struct strlist *strings)
 {

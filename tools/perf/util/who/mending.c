@@ -106,8 +106,7 @@ static void describe_change(const struct who_verdict *verdict, const struct who_
 		if (change->value)
 			SAY(sb, "It cannot have that branch filter. Use -j any.");
 		else if (attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK)
-			SAY(sb,
-			    "It cannot have a call stack from branch records. Use --call-graph fp.");
+			SAY(sb, "Branch records give it no call stack. Use --call-graph fp.");
 		else
 			SAY(sb, "It cannot have a branch stack. Drop -b and -j.");
 		break;

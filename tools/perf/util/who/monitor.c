@@ -436,11 +436,12 @@ void who_monitor__scan(struct who_monitor *monitor, struct mmap *map)
 void who_monitor__interval(struct who_monitor *monitor, bool again, bool no_samples)
 {
 	struct who_report *plain;
+	bool announced;
 
 	if (!monitor)
 		return;
-	plain = find_plain_losses(monitor, who_lookout__look(&monitor->lookout, monitor->evlist) ||
-					   (again && monitor->lookout.announcements));
+	announced = who_lookout__look(&monitor->lookout, monitor->evlist);
+	plain = find_plain_losses(monitor, announced || (again && monitor->lookout.announcements));
 	if (monitor->lookout.touched || (no_samples && monitor->lookout.fd < 0))
 		who_monitor__look(monitor, &monitor->checked, WHO_SOURCE__READ, /*afresh=*/false);
 

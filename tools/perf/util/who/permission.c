@@ -165,10 +165,10 @@ static void add_need(struct strbuf *sb, const struct who_verdict *verdict,
 		strbuf_addf(sb, ", or kernel.perf_event_paranoid at %d or below; it is %d", level,
 			    paranoid);
 	strbuf_addch(sb, '.');
-	if (capable)
-		strbuf_addstr(
-			sb,
-			" The capabilities that perf has belong to a user namespace, and do not count.");
+	if (capable) {
+		strbuf_addstr(sb, " The capabilities that perf has belong to a user namespace,");
+		strbuf_addstr(sb, " and do not count.");
+	}
 }
 
 /* A sentence or two about the need that takes the most privilege. */
@@ -180,12 +180,9 @@ void who_verdict__describe_needs(const struct who_verdict *verdict,
 	struct strbuf text = STRBUF_INIT;
 
 	if (is_filtered(verdict)) {
-		strbuf_addstr(
-			&text,
-			"A seccomp filter refuses perf_event_open(), as in many containers. ");
-		strbuf_addstr(
-			&text,
-			"It has to allow that call; kernel.perf_event_paranoid is not the cause.");
+		strbuf_addstr(&text, "A seccomp filter refuses perf_event_open(), as in many ");
+		strbuf_addstr(&text, "containers. It has to allow that call; ");
+		strbuf_addstr(&text, "kernel.perf_event_paranoid is not the cause.");
 	} else if (need == WHO_NEED__ANY_EVENT && perf_event_paranoid() == INT_MAX) {
 		strbuf_addstr(&text,
 			      "perf_event_open() fails, and the kernel has no sysctls for it. ");

@@ -89,14 +89,16 @@ void who_finding__describe_share(const struct who_finding *finding, const struct
 	if (finding->cpus)
 		who_text__add_cpus(&text, finding->cpus);
 
-	who_text__add_sentence(
-		sb, "%s, %s.%s", text.buf,
-		!report->counts ? "and had no samples in the rest" :
-		nr > 1		? "so their counts are estimates" :
-				  "so its count is an estimate",
-		finding->share.on_some_cpus ?
-			" The rest includes any time on CPUs where it cannot count." :
-			"");
+	if (!report->counts)
+		strbuf_addstr(&text, ", and had no samples in the rest.");
+	else if (nr > 1)
+		strbuf_addstr(&text, ", so their counts are estimates.");
+	else
+		strbuf_addstr(&text, ", so its count is an estimate.");
+	if (finding->share.on_some_cpus)
+		strbuf_addstr(&text, " The rest includes any time on CPUs where it cannot count.");
+
+	who_text__add_sentence(sb, "%s", text.buf);
 	strbuf_addch(sb, '\n');
 	strbuf_release(&text);
 	free(names);

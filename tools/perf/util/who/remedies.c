@@ -134,7 +134,10 @@ void who_survey__find_remedies(struct who_survey *survey, struct who_case *item,
 	const struct who_loss *loss, *first = NULL;
 	struct who_room room;
 
-	*remedies = (struct who_remedies) { .prospects = { INT_MAX, INT_MAX, true }, .free_cpu = -1 };
+	*remedies = (struct who_remedies) {
+		.prospects = { INT_MAX, INT_MAX, true },
+		.free_cpu = -1,
+	};
 	list_for_each_entry(loss, losses, node) {
 		if ((leader && loss->leader != leader) || evsel__is_bpf(loss->leader) ||
 		    !can_be_helped(item) ||

@@ -285,7 +285,11 @@ struct who_finding *who_report__add_text(struct who_report *report, enum who_cau
 		free(text);
 		return NULL;
 	}
-	*finding = (struct who_finding) { .evsels = intlist__new(NULL), .cause = cause, .text = text };
+	*finding = (struct who_finding) {
+		.evsels = intlist__new(NULL),
+		.cause = cause,
+		.text = text,
+	};
 	add_evsel(finding->evsels, evsel);
 	return add_finding(report, finding);
 }

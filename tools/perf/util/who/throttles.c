@@ -172,12 +172,13 @@ static char *describe(const struct evsel *evsel, const struct episodes *total, u
 
 	if (sysctl__read_int("kernel/perf_event_max_sample_rate", &limit))
 		limit = 0;
-	if (running)
-		strbuf_addf(&share, "%d%% of its time",
-			    who_times__percent(
-				    (struct who_times){ running, min(total->time, running) }));
-	else
+	if (running) {
+		const struct who_times stopped = { running, min(total->time, running) };
+
+		strbuf_addf(&share, "%d%% of its time", who_times__percent(stopped));
+	} else {
 		strbuf_addf(&share, "%" PRIu64 " ms", total->time / (u64)NSEC_PER_MSEC);
+	}
 	who_text__add_sentence(&sb, "The kernel stopped it %" PRIu64 " times, for about %s, %s",
 			       total->nr, share.buf,
 			       "because it sampled too often. Its samples add up to too little.");

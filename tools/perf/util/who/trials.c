@@ -87,7 +87,9 @@ static struct who_request harmless(void)
 {
 	return (struct who_request) {
 		.attr = {
-			.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY, .exclude_kernel = 1,
+			.type = PERF_TYPE_SOFTWARE,
+			.config = PERF_COUNT_SW_DUMMY,
+			.exclude_kernel = 1,
 		},
 		.cpu = -1, .group_fd = -1,
 	};

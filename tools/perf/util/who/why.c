@@ -198,7 +198,8 @@ static void print_findings(struct inquest *inquest, const struct who_report *rep
 static void dismiss_client(struct inquest *inquest)
 {
 	struct who_inquiry *inquiry = &inquest->survey.inquiry;
-	struct who_report *report = list_empty(&inquest->client.cases) ? NULL : who_report__new();
+	const bool has_cases = !list_empty(&inquest->client.cases);
+	struct who_report *report = has_cases ? who_report__new() : NULL;
 	struct who_case *item, *tmp;
 
 	list_for_each_entry_safe(item, tmp, &inquest->client.cases, node)

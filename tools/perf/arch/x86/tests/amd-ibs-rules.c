@@ -41,8 +41,9 @@ static int test__wording(struct test_suite *test __maybe_unused, int subtest __m
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		const struct who_change change = { .kind = cases[i].kind };
+		const struct who_change *needed = change.kind ? &change : NULL;
 		const char *text = ibs_rules__wording(&request, cases[i].unit, cases[i].caps,
-						      change.kind ? &change : NULL);
+						      needed);
 
 		pr_debug("case %zu: %s\n", i, text ?: "none");
 		TEST_ASSERT_VAL("words, or none", !text == !cases[i].expected);

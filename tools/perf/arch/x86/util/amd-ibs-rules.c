@@ -78,12 +78,12 @@ static const char *why_not_precise(const struct perf_event_attr *attr, const str
 		       "pass IBS on. Drop the p modifier.";
 	if (!caps->present)
 		return MEANS_IBS
-			"This machine has no IBS; the firmware may have a setting for it. Drop the p\n"
-			"modifier.";
+		       "This machine has no IBS; the firmware may have a setting for it. Drop the\n"
+		       "p modifier.";
 	if (!is_forwarded(attr))
 		return MEANS_IBS
-			"Only cycles, r076 (cycles) and r0c1 (micro-ops) can be precise. Use one of\n"
-			"those, or drop the p modifier.";
+		       "Only cycles, r076 (cycles) and r0c1 (micro-ops) can be precise. Use one\n"
+		       "of those, or drop the p modifier.";
 	if (!attr->sample_period)
 		return MEANS_IBS
 		       "IBS only samples, and cannot count. Drop the p modifier.";
@@ -92,19 +92,19 @@ static const char *why_not_precise(const struct perf_event_attr *attr, const str
 		       "IBS cannot tell host from guest. Drop the p modifier.";
 	if (!caps->swfilt && (attr->exclude_user || attr->exclude_kernel))
 		return MEANS_IBS
-			"Before Linux 6.14, IBS cannot leave out user or kernel samples. Drop the p\n"
-			"modifier.";
+		       "Before Linux 6.14, IBS cannot leave out user or kernel samples. Drop the\n"
+		       "p modifier.";
 	return NULL;
 }
 
 static const char *why_no_branches(enum ibs_unit unit, const struct ibs_caps *caps)
 {
 	if (caps->brs)
-		return "Here only cpu/branch-brs/ has a branch stack, and it needs -c with a period\n"
-		       "above 16. Use that, or drop -b and -j; for call graphs, use -g.";
+		return "Here only cpu/branch-brs/ has a branch stack, and it needs -c with a\n"
+		       "period above 16. Use that, or drop -b and -j; for call graphs, use -g.";
 	if (!caps->core_branches)
-		return "This CPU has no branch stack: that needs LBR (Zen 4 and later) or BRS (among\n"
-		       "Zen 3 parts, only Milan). Drop -b and -j; for call graphs, use -g.";
+		return "This CPU has no branch stack: that needs LBR (Zen 4 and later) or BRS\n"
+		       "(among Zen 3 parts, only Milan). Drop -b and -j; for call graphs, use -g.";
 	return !unit ? NULL :
 	       "IBS has no branch stack; the core PMU has. Drop -b and -j, or use cycles\n"
 	       "without the p modifier. For call graphs, use -g.";
@@ -114,8 +114,8 @@ static const char *why_not_bits(const struct who_request *request, enum ibs_unit
 				const struct ibs_caps *caps, const struct who_change *change)
 {
 	if (change->word)
-		return "config1 or config2 asks for a filter, such as ldlat, that this CPU or kernel\n"
-		       "lacks and would ignore. Drop it.";
+		return "config1 or config2 asks for a filter, such as ldlat, that this CPU or\n"
+		       "kernel lacks and would ignore. Drop it.";
 	if (!caps->l3missonly &&
 	    change->bits == (unit == IBS_UNIT__FETCH ? FETCH_L3MISSONLY : OP_L3MISSONLY))
 		return "The l3missonly bit of the config needs Zen 4 or later. Clear it.";
@@ -132,13 +132,13 @@ const char *ibs_rules__wording(const struct who_request *request, enum ibs_unit 
 	static const char *const texts[] = {
 		[WHO_CHANGE__GUEST] = "IBS cannot tell host from guest. Use cycles, without p.",
 		[WHO_CHANGE__CONTEXT] =
-			"IBS cannot tell host from guest, or leave out idle time. Drop the G, H and I\n"
-			"modifiers.",
+			"IBS cannot tell host from guest, or leave out idle time. Drop the G, H\n"
+			"and I modifiers.",
 		[WHO_CHANGE__GROUP] =
 			"An IBS event can be grouped with software events only. Drop the braces.",
 		[WHO_CHANGE__SCOPE] =
-			"This kernel cannot use IBS on one task or cgroup: that came with Linux 6.2.\n"
-			"Sample all tasks with -a.",
+			"This kernel cannot use IBS on one task or cgroup: that came with\n"
+			"Linux 6.2. Sample all tasks with -a.",
 		[WHO_CHANGE__MODE] = NULL,
 	};
 
@@ -162,14 +162,17 @@ const char *ibs_rules__wording(const struct who_request *request, enum ibs_unit 
 	}
 	if (change->kind == WHO_CHANGE__PERIOD && !request->attr.freq &&
 	    request->attr.sample_period < change->value)
-		return "The period is too small: ibs_op needs at least 144, and ibs_fetch 16. Raise -c.";
+		return "The period is too small: ibs_op needs at least 144, and ibs_fetch 16.\n"
+		       "Raise -c.";
 	if (change->kind == WHO_CHANGE__LEVELS && caps->swfilt)
-		return "Leaving out user or kernel samples needs the software filter, which swfilt=0\n"
-		       "turns off. Drop that term, or the u and k modifiers.";
+		return "Leaving out user or kernel samples needs the software filter, which\n"
+		       "swfilt=0 turns off. Drop that term, or the u and k modifiers.";
 	if (change->kind == WHO_CHANGE__LEVELS)
-		return "This kernel cannot filter IBS samples by privilege: that needs swfilt, from\n"
-		       "Linux 6.14. Drop the u, k and h modifiers, --all-user and --all-kernel.";
+		return "This kernel cannot filter IBS samples by privilege: that needs swfilt,\n"
+		       "from Linux 6.14. Drop the u, k and h modifiers, --all-user and\n"
+		       "--all-kernel.";
 	if (change->kind == WHO_CHANGE__MODE && !request->attr.sample_period)
-		return "IBS only samples, and cannot count. Use perf record, or count plain cycles.";
+		return "IBS only samples, and cannot count. Use perf record, or count plain\n"
+		       "cycles.";
 	return texts[change->kind];
 }

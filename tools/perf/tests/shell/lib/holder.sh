@@ -72,7 +72,7 @@ once() { [ "$(grep -cE -e "$1" <<<"$out")" = 1 ] || fail "not exactly once: $1";
 # suggested [PATTERN]: the first command to try, or the first that matches.
 suggested() { sed -n 's/^Try: //p' <<<"$out" | grep -m1 -E -e "${1:-.}"; }
 
-# run_suggested [PATTERN [PREFIX]...]
+# run_suggested PATTERN [PREFIX]...
 run_suggested()
 {
 	local command
@@ -89,7 +89,7 @@ suggestion_works()
 		return
 	fi
 	rm -f "$workdir/perf.data"
-	run_suggested || return
+	run_suggested . || return
 	[ "$status" = 0 ] && [ -s "$workdir/perf.data" ] || fail "the suggestion wrote no file"
 	lacks 'Failure|Not counted|not supported'
 	rm -f "$workdir/perf.data"
