@@ -115,12 +115,12 @@ changes()
 	sleep 0.3
 	hold stat -p "$task" -e alignment-faults:u
 	until grep -q "\"opened\".* $holder," "$workdir/changes"; do
-		kill -0 $watcher || return
+		kill -0 "$watcher" || return
 		sleep 0.05
 	done
 	stop_holders
 	until grep -q "\"closed\".* $holder," "$workdir/changes"; do sleep 0.05; done
-	kill $watcher
+	kill "$watcher"
 	out=$(cat "$workdir/changes")
 	once '^\{"time": [0-9.]+, "change": "opened", .*"event": "alignment-faults:u".*\}$'
 	lacks '"losing"'
@@ -155,7 +155,7 @@ capacity()
 	local many=$((2 * counters))
 
 	hold stat -C 1 -e branches:D,branches:D
-	hold stat -C 0 -e "$(repeat $many branches)"
+	hold stat -C 0 -e "$(repeat "$many" branches)"
 	sleep 0.2
 	run perf who
 	has "^  CPU 0: [01] pinned, $many events taking turns, 0 .*free\$"

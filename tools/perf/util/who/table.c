@@ -101,8 +101,8 @@ enum column {
 /* A cell that is too wide pushes the rest of its row to the next line. */
 static void print_cells(bool by_fd, const char *const cells[NR_COLUMNS], FILE *out)
 {
-	static const int folded[NR_COLUMNS] = { 2, 10, 26, 47, 53, 61, 67, 76 };
-	static const int per_fd[NR_COLUMNS] = { 2, 14, 25, 44, 49, 57, 63, 72, 77 };
+	static const int folded[NR_COLUMNS] = { 2, 10, 26, 46, 52, 60, 66, 76 };
+	static const int per_fd[NR_COLUMNS] = { 2, 14, 25, 43, 48, 56, 62, 72, 77 };
 	int pos = 0;
 
 	for (enum column column = 0; column < (by_fd ? NR_COLUMNS : COLUMN_COUNTER); column++) {
