@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# README.md says what each target does. The work is in scripts/ and tests/.
+# docs/workflow.md says what each target does. The work is in scripts/ and tests/.
 
 export BASE LINUX QEMU_SRC TREE CONFIG PREFIX DESTDIR
 

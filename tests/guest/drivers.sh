@@ -16,7 +16,7 @@ sample_driver()
 	run strace -e trace=perf_event_open perf record -a -e sample_pmu/microseconds/ -o /dev/null true
 	has 'sample_freq=4000.* = -1 EOPNOTSUPP'
 	run perf stat -a -e sample_pmu/event=2/ true
-	has 'No supported events'
+	has 'The sample_pmu PMU works, but has no such event'
 
 	wait $!
 	out=$(cat /tmp/counts)

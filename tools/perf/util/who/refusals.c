@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+#include <sys/syscall.h>
 #include <internal/xyarray.h>
 #include <perf/cpumap.h>
 #include <perf/evsel.h>
@@ -75,7 +76,8 @@ static bool describe(struct who_refused *subject, struct evsel *evsel)
 		.bp_type = evsel->core.attr.bp_type,
 	};
 	for (int i = 0; subject->tids && i < perf_thread_map__nr(threads); i++)
-		intlist__add(subject->tids, perf_thread_map__pid(threads, i) ?: gettid());
+		intlist__add(subject->tids,
+			     perf_thread_map__pid(threads, i) ?: syscall(SYS_gettid));
 	return subject->cpus && !subject->tids == !evsel->opened_on_task;
 }
 

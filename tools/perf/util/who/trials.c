@@ -342,6 +342,7 @@ static enum who_outcome examine_pmu(struct search *search)
 	const struct perf_pmu *pmu = search->request.pmu;
 	const bool generic = attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE;
 	const bool on_core = generic || attr->type == PERF_TYPE_RAW || (pmu && pmu->is_core);
+	struct who_change *levels = find_change(search->verdict, WHO_CHANGE__LEVELS);
 
 	if (attr->type == PERF_TYPE_BREAKPOINT)
 		return WHO_OUTCOME__UNKNOWN;
@@ -356,6 +357,8 @@ static enum who_outcome examine_pmu(struct search *search)
 	attr->config2 = 0;
 	attr->freq = 0;
 	attr->sample_period = 0;
+	if (levels)
+		levels->applied = true;
 	if (passes(search, "the plainest event"))
 		return WHO_OUTCOME__NO_EVENT;
 	if (on_core && search->last_errno == ENOENT && !(pmu && perf_pmu__file_exists(pmu, "type")))

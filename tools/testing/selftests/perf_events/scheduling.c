@@ -40,6 +40,7 @@ FIXTURE_SETUP(pmu)
 		SKIP(return, "no CPU PMU");
 	snprintf(self->name, sizeof(self->name), "%.63s", string_of(fd, "pmu_name"));
 	close(fd);
+	ASSERT_STRNE("", self->name);
 
 	/* Retired branches on AMD, and some event or other elsewhere. */
 	self->attr = user_event(pmu_type(self->name), 0xc2);
