@@ -97,13 +97,10 @@ int proc__walk_pids(int dir_fd, const char *path, pid_fn fn, void *data)
 /* Returns 0 if the descriptor is open, or an errno. */
 static int check_fd(struct walker *walker, const struct fd_table *table, int dir_fd, int fd)
 {
-	char link[32], digits[16] = "", *name = &digits[sizeof(digits) - 1];
+	char link[32], name[16];
 	ssize_t len;
 
-	/* This runs for every open file, and snprintf() would show. */
-	for (int rest = fd; rest || !*name; rest /= 10)
-		*--name = '0' + rest % 10;
-
+	snprintf(name, sizeof(name), "%d", fd);
 	len = readlinkat(dir_fd, name, link, sizeof(link) - 1);
 	if (len < 0)
 		return errno;
