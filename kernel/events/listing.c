@@ -115,13 +115,9 @@ static long count_file_refs(struct perf_event *event, struct file *file, int map
 }
 
 /* By the time that the entry is printed, another module could have that address. */
-static void name_creator(struct listing_entry *entry, unsigned long creator)
+static noinline_for_stack void name_creator(struct listing_entry *entry, unsigned long creator)
 {
 	char name[KSYM_SYMBOL_LEN];
-
-	entry->creator[0] = '\0';
-	if (!creator)
-		return;
 
 	/* For want of a symbol, this prints the address or nothing. */
 	sprint_symbol_no_offset(name, creator);
@@ -155,7 +151,9 @@ static bool copy_event(struct listing_entry *entry, struct perf_event *event,
 
 	perf_event_info_fill(&entry->info, event, pmu, ns);
 	entry->parent = event->parent ? event->parent->id : 0;
-	name_creator(entry, event->listing.creator);
+	entry->creator[0] = '\0';
+	if (event->listing.creator)
+		name_creator(entry, event->listing.creator);
 	entry->opener = task ? pid_nr_ns(opener, ns) : PERF_INFO_PID_GONE;
 	entry->fd = event->listing.fd;
 	entry->opener_holds = task && file && has_file_at(task, entry->fd, file);

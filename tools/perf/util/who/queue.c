@@ -59,6 +59,12 @@ static bool was_enabled(const struct who_event *leader)
 	return leader->info.state >= WHO_STATE__INACTIVE;
 }
 
+/* Whether @leader, or any after it in its place, can have been enabled. */
+static bool more_here(const struct who_event *leader)
+{
+	return leader && !who_event__is_own_and_never_ran(leader);
+}
+
 static bool uses_pmu(const struct search *search, const struct who_event *leader)
 {
 	const struct who_event *member;
@@ -162,7 +168,8 @@ static void add_cpu_groups(struct search *search, bool with_visitors)
 	const bool in_one_cgroup = on_task && subject->cgroups;
 	const struct who_event *first = who_snapshot__on_cpu(search->snapshot, subject->cpu);
 
-	for (const struct who_event *leader = first; leader; leader = leader->next_here) {
+	for (const struct who_event *leader = first; more_here(leader);
+	     leader = leader->next_here) {
 		const u64 cgroup = leader->info.cgroup_id;
 
 		if (!was_enabled(leader))
@@ -185,7 +192,7 @@ static void add_task_groups(struct search *search)
 
 	/* Of the events on tasks that have no PID, only our own are known to be on this one. */
 	leader = who_snapshot__on_task(search->snapshot, tid);
-	for (; leader; leader = leader->next_here) {
+	for (; more_here(leader); leader = leader->next_here) {
 		if ((tid > 0 || who_event__is_own(leader)) && was_enabled(leader) &&
 		    is_on_cpu(search, leader))
 			add_resident(search, leader, 0);

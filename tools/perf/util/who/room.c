@@ -147,7 +147,7 @@ static struct who_room measure_by_trial(struct who_survey *survey, const struct 
 	return room;
 }
 
-static const struct who_event *add_own_group(struct who_snapshot *own, struct who_view *view,
+static const struct who_event *add_own_group(struct who_snapshot *own, struct who_survey *survey,
 					     struct evsel *leader, int cpu_idx, int thread)
 {
 	const struct who_event *first = NULL;
@@ -155,10 +155,13 @@ static const struct who_event *add_own_group(struct who_snapshot *own, struct wh
 
 	for_each_group_evsel(member, leader) {
 		const int fd = who_evsel__fd(member, cpu_idx, thread);
+		const struct who_event *known = who_survey__find_own(survey, fd);
 		struct who_event *event = NULL;
 		struct who_info info;
 
-		if (fd >= 0 && !who_view__read_own(view, fd, &info))
+		if (known)
+			event = who_snapshot__add(own, &known->info);
+		else if (fd >= 0 && !who_view__read_own(&survey->inquiry.view, fd, &info))
 			event = who_snapshot__add(own, &info);
 		if (event)
 			event->own_fd = fd;
@@ -186,8 +189,8 @@ static struct who_room measure_described(struct who_survey *survey, const struct
 
 		if (idx < 0 || !who_survey__compete(loss->leader, evsel))
 			continue;
-		subject.own[subject.nr_own] =
-			add_own_group(&own, &survey->inquiry.view, evsel, idx, loss->thread);
+		subject.own[subject.nr_own] = add_own_group(&own, survey, evsel, idx,
+							    loss->thread);
 		subject.nr_own += !!subject.own[subject.nr_own];
 	}
 	if (!who_snapshot__link(&own))

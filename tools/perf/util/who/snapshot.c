@@ -3,6 +3,7 @@
 #include "snapshot.h"
 
 #include <errno.h>
+#include <stdio_ext.h>
 #include <stdlib.h>
 #include <unistd.h>
 #include <linux/err.h>
@@ -182,8 +183,14 @@ int who_snapshot__link(struct who_snapshot *snapshot)
 	struct who_event *event;
 	int err = 0;
 
-	who_snapshot__for_each(snapshot, event)
-		err = err ?: link_event(snapshot, event);
+	who_snapshot__for_each(snapshot, event) {
+		if (who_event__is_own_and_never_ran(event))
+			err = err ?: link_event(snapshot, event);
+	}
+	who_snapshot__for_each(snapshot, event) {
+		if (!who_event__is_own_and_never_ran(event))
+			err = err ?: link_event(snapshot, event);
+	}
 	return err;
 }
 
@@ -194,6 +201,7 @@ int who_snapshot__add_records(struct who_snapshot *snapshot, FILE *file)
 	struct who_info info;
 	int ret;
 
+	__fsetlocking(file, FSETLOCKING_BYCALLER);
 	while ((ret = who_info__read(&info, file, snapshot->strings)) > 0) {
 		struct who_event *event = who_snapshot__add(snapshot, &info);
 

@@ -15,7 +15,8 @@ struct hashmap;
  * @root: for an inherited copy the original, which has the holders; else itself
  * @leader: the leader of its group, or itself
  * @next_member: leads from a leader through the other events of its group
- * @next_here: from a leader, the next one on the same CPU or thread
+ * @next_here: from a leader, the next one on the same CPU or thread; ours that
+ *	       never ran come last
  * @index: its position in the snapshot, for data that others keep about it
  * @own_fd: its descriptor if this process opened it, or else -1
  * @family_state: its state or, once it has exited, that of the copies that go on
@@ -68,6 +69,13 @@ int who_snapshot__read_listing(struct who_snapshot *snapshot, FILE *file);
 const struct who_event *who_snapshot__find(const struct who_snapshot *snapshot, u64 id);
 const struct who_event *who_snapshot__on_cpu(const struct who_snapshot *snapshot, int cpu);
 const struct who_event *who_snapshot__on_task(const struct who_snapshot *snapshot, pid_t tid);
+
+/* Such an event was in nobody's way, and a command can have thousands. */
+static inline bool who_event__is_own_and_never_ran(const struct who_event *event)
+{
+	return event->own_fd >= 0 && !event->info.group_leader && !event->info.parent &&
+	       !event->info.total_time_running && event->info.state != WHO_STATE__ACTIVE;
+}
 
 static inline bool who_event__is_own(const struct who_event *event)
 {

@@ -61,11 +61,12 @@ static bool contains_cgroup(const struct cgroup *outer, const struct cgroup *inn
 /* Whether @other leads a group of ours that wants the PMU whenever that of @leader does. */
 bool who_survey__compete(const struct evsel *leader, struct evsel *other)
 {
-	const struct evsel *hardware = evsel__is_group_leader(other) && other->supported &&
-						       contains_cgroup(other->cgrp, leader->cgrp) ?
-					       who_evsel__hardware_member(other) :
-					       NULL;
+	const struct evsel *hardware;
 
+	if (!evsel__is_group_leader(other) || !other->supported ||
+	    !contains_cgroup(other->cgrp, leader->cgrp))
+		return false;
+	hardware = who_evsel__hardware_member(other);
 	return hardware && other->opened_on_task == leader->opened_on_task &&
 	       hardware->pmu == who_evsel__hardware_member((struct evsel *)leader)->pmu;
 }
@@ -99,12 +100,13 @@ static struct intlist *cgroups_of(const struct who_loss *loss, bool is_workload)
 	return is_workload ? who__cgroups_of_task(getpid()) : NULL;
 }
 
-static const struct who_event *find_own(struct who_survey *survey, int fd)
+/* Returns NULL until the events have been collected. */
+const struct who_event *who_survey__find_own(struct who_survey *survey, int fd)
 {
 	struct who_event *event;
 	struct int_node *node;
 
-	if (!survey->by_fd) {
+	if (!survey->by_fd && survey->inquiry.collected) {
 		survey->by_fd = intlist__new(NULL);
 		who_snapshot__for_each(&survey->inquiry.view.snapshot, event) {
 			if (!survey->by_fd || event->own_fd < 0)
@@ -128,11 +130,11 @@ static void find_own_groups(struct who_survey *survey, const struct who_loss *lo
 	evlist__for_each_entry(survey->evlist, evsel) {
 		const int idx = perf_cpu_map__has_any_cpu(evsel->core.cpus) ? 0 :
 			perf_cpu_map__idx(evsel->core.cpus, (struct perf_cpu){ cpu });
-		const struct who_event *event =
-			idx >= 0 && who_survey__compete(loss->leader, evsel) ?
-				find_own(survey, who_evsel__fd(evsel, idx, loss->thread)) :
-				NULL;
+		const struct who_event *event;
 
+		if (idx < 0 || !who_survey__compete(loss->leader, evsel))
+			continue;
+		event = who_survey__find_own(survey, who_evsel__fd(evsel, idx, loss->thread));
 		if (event)
 			subject->own[subject->nr_own++] = event;
 	}

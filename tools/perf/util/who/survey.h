@@ -56,6 +56,7 @@ typedef void (*who_subject_fn)(struct who_survey *survey, const struct who_loss 
 
 bool who_survey__start(struct who_survey *survey);
 void who_survey__exit(struct who_survey *survey);
+const struct who_event *who_survey__find_own(struct who_survey *survey, int fd);
 void who_survey__set_pmu(struct who_survey *survey, const struct perf_pmu *pmu);
 const struct perf_pmu *who_survey__pmu_of(const struct evsel *hardware, int cpu_idx, int thread);
 bool who_survey__compete(const struct evsel *leader, struct evsel *other);
