@@ -164,9 +164,11 @@ static bool needs_diagnosis(const struct who_monitor *monitor, const struct who_
 {
 	const bool changed = abs(share - window->share) > NOTABLE_CHANGE;
 	const u64 age = now - window->diagnosed_at;
+	/* The first look comes when next to nothing has been lost. */
+	const bool just_begun = now - window->losing_since < PATIENCE;
 
 	if (window->announcements != monitor->lookout.announcements ||
-	    (changed && window->report->has_starved))
+	    (changed && (just_begun || window->report->has_starved)))
 		return age > window->cost * REST_IF_LOSING;
 	if (changed)
 		return age > window->cost * REST_IF_HEALTHY;
@@ -286,7 +288,9 @@ static void plan_check(struct who_monitor *monitor, bool announced, u64 cost)
 
 	/* The announcements may all be about others, and come without end. */
 	monitor->listening = !announced && monitor->lookout.fd >= 0;
-	if (announced && !monitor->lookout.touched)
+	if (announced && !monitor->lookout.touched && monitor->lookout.announcements == 1)
+		monitor->next_check = now + QUICK_CHECK;
+	else if (announced && !monitor->lookout.touched)
 		monitor->next_check = now + max_t(u64, cost * REST_IF_HEALTHY, QUICK_CHECK);
 	else if (announced && monitor->period > PATIENCE)
 		monitor->next_check = now + max_t(u64, cost * REST_IF_LOSING, PATIENCE);
