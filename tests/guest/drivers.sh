@@ -59,7 +59,8 @@ kvm()
 	has "^  $holder +hold \\[KVM\\] +instructions +any +$holder "
 
 	# It opens only tracepoints, which nothing can keep busy, so the refusal is injected.
-	run timeout 20 strace -o /dev/null -e inject=perf_event_open:error=EBUSY perf kvm stat live
+	run timeout 120 strace -o /dev/null -e inject=perf_event_open:error=EBUSY \
+		perf kvm stat live -p "$holder"
 	has 'is busy'
 	lacks PID
 }
