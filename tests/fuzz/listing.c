@@ -66,7 +66,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		return 0;
 
 	/* A listing is taken whole or not at all. */
-	if (who_snapshot__read_listing(&snapshot, file) && snapshot.nr_events)
+	if (who_snapshot__end_listing(&snapshot, who_snapshot__add_records(&snapshot, file)) &&
+	    snapshot.nr_events)
 		abort();
 	for (enum who_failure failure = 0; failure <= WHO_FAILURE__NO_SLOT; failure++) {
 		refuse(&snapshot, failure, NULL);

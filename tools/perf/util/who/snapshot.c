@@ -226,8 +226,3 @@ int who_snapshot__end_listing(struct who_snapshot *snapshot, int err)
 	}
 	return err;
 }
-
-int who_snapshot__read_listing(struct who_snapshot *snapshot, FILE *file)
-{
-	return who_snapshot__end_listing(snapshot, who_snapshot__add_records(snapshot, file));
-}

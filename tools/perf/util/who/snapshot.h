@@ -64,7 +64,6 @@ struct who_event *who_snapshot__add(struct who_snapshot *snapshot, const struct 
 int who_snapshot__link(struct who_snapshot *snapshot);
 int who_snapshot__add_records(struct who_snapshot *snapshot, FILE *file);
 int who_snapshot__end_listing(struct who_snapshot *snapshot, int err);
-int who_snapshot__read_listing(struct who_snapshot *snapshot, FILE *file);
 
 const struct who_event *who_snapshot__find(const struct who_snapshot *snapshot, u64 id);
 const struct who_event *who_snapshot__on_cpu(const struct who_snapshot *snapshot, int cpu);
