@@ -109,9 +109,20 @@ void perf_listing_del(struct perf_event *event, struct pmu *pmu)
 static long count_file_refs(struct perf_event *event, struct file *file, int mappings)
 {
 	long refs = (long)file_count(file) - mappings;
+	const struct wait_queue_entry *waiter;
+	unsigned long flags;
 
-	/* A stale answer only makes the count inexact for a moment. */
-	return refs > 1 && waitqueue_active(&event->waitq) ? refs - 1 : max(refs, 0L);
+	if (refs <= 1)
+		return max(refs, 0L);
+
+	spin_lock_irqsave(&event->waitq.lock, flags);
+	list_for_each_entry(waiter, &event->waitq.head, entry) {
+		/* An epoll set waits on behalf of no caller, and takes no reference. */
+		if (waiter->private && --refs == 1)
+			break;
+	}
+	spin_unlock_irqrestore(&event->waitq.lock, flags);
+	return refs;
 }
 
 /* By the time that the entry is printed, another module could have that address. */

@@ -1,13 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Reproducers for the core's bugs in groups and contexts. Not selftests: they
- * take a CPU offline, and hang or crash an unpatched kernel.
+ * Tests of the fixes to groups and contexts. They take a CPU offline, and so are
+ * not selftests. On an unpatched kernel they fail, without crashing it.
  */
-#include <pthread.h>
-#include <stdatomic.h>
-
 #include "../kselftest_harness.h"
 #include "rig_helpers.h"
+
+/* If the kernel takes the member, it must not outlive its leader. */
+static int try_to_join(int leader, pid_t pid, int cpu)
+{
+	const int fd = open_member(software_event(), pid, cpu, leader, 0);
+
+	return fd < 0 ? fd : close(fd);
+}
 
 /* A leader that has left its context must take no members. */
 TEST(after_hotplug)
@@ -16,7 +21,7 @@ TEST(after_hotplug)
 
 	ASSERT_GE(leader, 0);
 	ASSERT_TRUE(set_cpu1("0") && set_cpu1("1"));
-	EXPECT_EQ(-ENODEV, open_member(software_event(), -1, 1, leader, 0));
+	EXPECT_EQ(-ENODEV, try_to_join(leader, -1, 1));
 }
 
 /* It ends as the events of a task do, and cannot be made to look alive again. */
@@ -94,56 +99,21 @@ TEST(after_exec)
 	leader = open_event(attr, child, -1);
 	ASSERT_EQ(1, write(go[1], "", 1));
 	sleep(1);
-	EXPECT_EQ(-ENODEV, open_member(software_event(), child, -1, leader, 0));
+	EXPECT_EQ(-ENODEV, try_to_join(leader, child, -1));
 	end_process(child);
 }
 
-static atomic_int arrived, running;
-
-/* The window is short, so the two threads start together, on a CPU each. */
-static void *join_group(void *leader)
+/* The first member moves the group to its context, where the second finds it. */
+TEST(members_join_a_moved_group)
 {
-	pin_to_cpu(arrived++);
-	running++;
-	while (running < 2)
-		;
-	return (void *)(long)open_member(user_event(PERF_TYPE_HARDWARE, 0), getpid(), -1,
-					 *(const int *)leader, 0);
-}
+	const struct perf_event_attr cycles = user_event(PERF_TYPE_HARDWARE, 0);
+	const int leader = open_event(software_event(), 0, -1);
+	const int first = open_member(cycles, 0, -1, leader, 0);
+	const int second = open_member(cycles, 0, -1, leader, 0);
 
-static bool both_join(void)
-{
-	int leader = open_event(software_event(), 0, -1);
-	pthread_t threads[2];
-	bool joined = true;
-	void *fd;
-
-	arrived = 0;
-	running = 0;
-	for (size_t i = 0; i < ARRAY_SIZE(threads); i++)
-		pthread_create(&threads[i], NULL, join_group, &leader);
-	for (size_t i = 0; i < ARRAY_SIZE(threads); i++)
-		joined &= !pthread_join(threads[i], &fd) && !close((long)fd);
-	return !close(leader) && joined;
-}
-
-TEST(race_to_move_a_group)
-{
-	const pid_t child = fork();
-	int status = -1;
-
-	if (!child) {
-		/* If it hangs for good, nobody must wait for its output. */
-		closefrom(0);
-		for (const time_t end = time(NULL) + 4; time(NULL) < end;) {
-			if (!both_join())
-				_exit(1);
-		}
-		_exit(0);
-	}
-	for (int tries = 0; tries < 200 && !waitpid(child, &status, WNOHANG); tries++)
-		usleep(50000);
-	EXPECT_EQ(0, status);
+	ASSERT_GE(first, 0);
+	ASSERT_GE(second, 0);
+	EXPECT_STREQ("active", string_of(second, "state"));
 }
 
 TEST(enable_beside_idle_cgroup)

@@ -3,7 +3,9 @@
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
 #endif
+#include <poll.h>
 #include <stddef.h>
+#include <sys/epoll.h>
 #include <sys/ptrace.h>
 #include <sys/user.h>
 #include <sys/vfs.h>
@@ -128,6 +130,28 @@ TEST_F(listing, bad_selectors)
 	EXPECT_EQ(0, read(fd, &byte, 1));
 	EXPECT_GT(0, dprintf(fd, "exclusive_class\n"));
 	EXPECT_EQ(EBUSY, errno);
+}
+
+/* Neither kind of waiter adds a holder, or hides one. */
+TEST_F(listing, waiters)
+{
+	const int fd = open_event(software_event(), 0, -1), set = epoll_create1(0);
+	const int64_t id = event_id(fd);
+	pid_t child;
+
+	/* An event without a buffer is always ready. */
+	ASSERT_NE(MAP_FAILED, mmap(NULL, getpagesize(), PROT_READ, MAP_SHARED, fd, 0));
+	ASSERT_GE(dup(fd), 0);
+	ASSERT_EQ(0, epoll_ctl(set, EPOLL_CTL_ADD, fd, &(struct epoll_event){ .events = EPOLLIN }));
+	EXPECT_EQ(2, number_in(record_of(self, id), "file_refs"));
+
+	/* It inherits both descriptors, and waits for one of them twice. */
+	child = fork();
+	if (!child)
+		_exit(poll((struct pollfd[]){ { fd, POLLIN }, { fd, POLLIN } }, 2, 10000));
+	usleep(300000);
+	EXPECT_EQ(4, number_in(record_of(self, id), "file_refs"));
+	end_process(child);
 }
 
 TEST_F(listing, references)
