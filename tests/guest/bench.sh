@@ -96,6 +96,25 @@ row()
 	fi
 }
 
+# --quiet turns the watching off. Stock perf shows what else it saves.
+watching()
+{
+	local title=$1 program quiet times=()
+
+	shift
+	for program in perf-stock perf; do
+		for quiet in '' --quiet; do
+			for _ in $(seq 0 "$runs"); do
+				taskset -c 0 cpu-time $program "$1" $quiet "${@:2}" >>/tmp/watching.times
+			done
+			times+=("$(median watching)")
+		done
+	done
+	printf '%-58s %9s %9s %+7.2f%%\n' "$title: watching" "$(millions "${times[0]}")" \
+		"$(millions $((times[2] - times[3] - times[0] + times[1])))" \
+		"$(ratio $((100 * (times[2] - times[3] - times[0] + times[1]))) "${times[0]}")"
+}
+
 repeat() { yes "$2" | head -n "$1" | paste -sd,; }
 
 record=(record -B -N --no-bpf-event --synth=no -o /dev/null)
@@ -118,6 +137,18 @@ healthy_runs()
 		row "Healthy stat --for-each-cgroup, $n idle" stat -a -e cycles,instructions \
 			--for-each-cgroup 'idle.*' true
 	done
+}
+
+watched_runs()
+{
+	watching 'Healthy stat' stat -e cycles true
+	watching 'Healthy stat, 10 s' stat -e cycles sleep 10
+	watching 'Healthy stat, default events' stat sleep 1
+	watching 'Healthy record, 10 s' "${record[@]}" -e cycles sleep 10
+	task=$(hold threads software 3000 0 -1)
+	watching 'Healthy stat -p, 3000 threads' stat -p "$task" sleep 2
+	watching 'Healthy record -p, 3000 threads' "${record[@]}" -e cycles -p "$task" sleep 2
+	kill_leftovers
 }
 
 # Each question, with CPU 0's counters, breakpoint slots and PT taken.
@@ -204,6 +235,8 @@ instructions()
 {
 	runs=1
 	ulimit -n 100000
+	# The page faults of a run depend on where its stack and libraries are.
+	echo 0 >/proc/sys/kernel/randomize_va_space
 	shorten_kallsyms env
 	printf '\n%-58s %9s %9s\n' 'Millions of guest instructions' Stock Ours
 	for part; do "$part"; done

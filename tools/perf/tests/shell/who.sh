@@ -6,6 +6,19 @@
 # shellcheck source=lib/holder.sh
 . "$(dirname "$0")/lib/holder.sh"
 
+plain_list()
+{
+	start_task
+	hold stat -p "$task" -e page-faults:u
+	run perf who
+	has "^  $holder +perf "
+	has " (page-)?faults:u +any +$task "
+	lacks "^  $task "
+	stop_holders
+	run perf who
+	lacks "^  $holder "
+}
+
 own_task()
 {
 	start_task
@@ -205,7 +218,9 @@ forecast()
 	[ "$status" = 0 ] || fail "CPU 1 has room"
 	run perf who -e branches -C 0
 	has '^No: it would open, but not get all its time'
+	has '^cpu would have no free counter on CPU 0\.$'
 	has "^  PID $holder .* pinned counters\$"
+	lacks 'shared'
 	[ "$status" = 1 ] || fail "not 1 for no"
 
 	start_task
@@ -227,7 +242,7 @@ forecast()
 run_cases bad_input forecast_without_hardware
 [ -z "$counters" ] || run_cases totals
 if kernel_describes_events; then
-	run_cases own_task audit changes
+	run_cases plain_list own_task audit changes
 	if [ "$(id -u)" = 0 ] && [ "$(nproc)" -gt 1 ]; then
 		run_cases filters
 		[ -z "$counters" ] || [ "$(uname -m)" != x86_64 ] || run_cases capacity why forecast

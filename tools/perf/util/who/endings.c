@@ -118,13 +118,11 @@ void who_report__add_offline_cpus(struct who_report *report, const struct who_ru
 		perf_cpu_map__for_each_cpu_skip_any(cpu, idx, evsel->core.cpus) {
 			const enum who_cause cause = seen && perf_cpu_map__has(seen, cpu) ?
 				WHO_CAUSE__NONE : why_stopped(run, evsel, idx);
-			struct perf_cpu_map *one = cause ? perf_cpu_map__new_int(cpu.cpu) : NULL;
 
-			if (one && cause == WHO_CAUSE__STOPPED)
-				perf_cpu_map__merge(&stopped, one);
-			else if (one)
-				perf_cpu_map__merge(&offline, one);
-			perf_cpu_map__put(one);
+			if (cause == WHO_CAUSE__STOPPED)
+				who__add_cpu(&stopped, cpu.cpu);
+			else if (cause)
+				who__add_cpu(&offline, cpu.cpu);
 		}
 		perf_cpu_map__merge(&seen, evsel->core.cpus);
 	}

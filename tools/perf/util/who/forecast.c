@@ -6,7 +6,6 @@
  * rules fill the PMU with the events that are there.
  */
 #include <errno.h>
-#include <sched.h>
 #include <stdlib.h>
 #include <unistd.h>
 #include <internal/xyarray.h>
@@ -57,12 +56,22 @@ static void open_evsel(struct evsel *evsel, struct target *target)
 	}
 }
 
+/* Those who would keep the group off even when it is first in line. */
+static struct who_diagnosis diagnose_first_turn(const struct who_survey *survey,
+						struct who_starved subject)
+{
+	subject.turned_away_by = WHO_AWAY__FIRST;
+	subject.recorded = false;
+	subject.cpu_uncertain = false;
+	return who__diagnose_starved(&survey->inquiry.view.snapshot, &survey->pmu, &subject);
+}
+
 static void try_cpu(struct who_survey *survey, const struct who_loss *loss,
 		    const struct who_starved *subject, void *data)
 {
 	const struct who_snapshot *snapshot = &survey->inquiry.view.snapshot;
 	struct forecast *forecast = data;
-	struct who_diagnosis diagnosis;
+	struct who_diagnosis diagnosis = {};
 	struct who_prospects prospects;
 	struct who_case *item;
 
@@ -74,8 +83,13 @@ static void try_cpu(struct who_survey *survey, const struct who_loss *loss,
 		return;
 
 	forecast->loses = true;
-	diagnosis = who__diagnose_shared(snapshot, &survey->pmu, subject, &forecast->room);
-	who__blame_own_list(&diagnosis, &forecast->room);
+	if (!prospects.fit_pinned)
+		diagnosis = diagnose_first_turn(survey, *subject);
+	if (!diagnosis.culprits.nr) {
+		who_selection__exit(&diagnosis.culprits);
+		diagnosis = who__diagnose_shared(snapshot, &survey->pmu, subject, &forecast->room);
+		who__blame_own_list(&diagnosis, &forecast->room);
+	}
 	item = who_case__new(diagnosis, &survey->pmu);
 	if (item) {
 		item->room = forecast->room;
@@ -90,22 +104,15 @@ static struct perf_cpu_map *cpus_of_task(const struct who_loss *loss)
 {
 	struct perf_cpu_map *online = cpu_map__online(), *cpus = NULL;
 	const struct perf_pmu *pmu = loss->pmu;
-	cpu_set_t allowed;
-	const bool limited =
-		!sched_getaffinity(max(loss->info.target, 0), sizeof(allowed), &allowed);
 	struct perf_cpu cpu;
 	unsigned int idx;
 
 	perf_cpu_map__for_each_cpu(cpu, idx, online) {
-		struct perf_cpu_map *one;
-
-		if ((limited && !CPU_ISSET(cpu.cpu, &allowed)) ||
-		    (loss->info.cpu >= 0 && loss->info.cpu != cpu.cpu) ||
+		if ((loss->info.cpu >= 0 && loss->info.cpu != cpu.cpu) ||
 		    (pmu->is_core && pmu->cpus && !perf_cpu_map__has(pmu->cpus, cpu)))
 			continue;
-		one = perf_cpu_map__new_int(cpu.cpu);
-		perf_cpu_map__merge(&cpus, one);
-		perf_cpu_map__put(one);
+		if (who__may_run_on(loss->info.target, cpu.cpu))
+			who__add_cpu(&cpus, cpu.cpu);
 	}
 	perf_cpu_map__put(online);
 	return cpus;

@@ -3,12 +3,14 @@
 #include "info.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
 #include <api/fs/fs.h>
 #include <linux/ctype.h>
 #include <linux/kernel.h>
@@ -16,7 +18,11 @@
 
 #include "strlist.h"
 
+/* With room for a list of every other one of 8192 CPUs. */
+#define MAX_FDINFO_SIZE	32768
+
 enum value_kind {
+	VALUE_IGNORED,
 	VALUE_U64,
 	VALUE_U32,
 	VALUE_INT,	/* -1 and up */
@@ -40,7 +46,14 @@ struct key {
 	{ .name = _name, .len = sizeof(_name) - 1, .offset = offsetof(struct who_info, field), \
 	  .kind = _kind, __VA_ARGS__ }
 
+#define IGNORED_KEY(_name)	{ .name = _name, .len = sizeof(_name) - 1 }
+
 static const struct key keys[] = {
+	/* Every fdinfo starts with these. A key that is not listed is slow to skip. */
+	IGNORED_KEY("pos"),
+	IGNORED_KEY("flags"),
+	IGNORED_KEY("mnt_id"),
+	IGNORED_KEY("ino"),
 	KEY("perf_event_attr.type", type, VALUE_U32, .implies = WHO_DETAIL__TYPE),
 	KEY("pmu_type", pmu_type, VALUE_U32),
 	KEY("perf_event_attr.config", config[0], VALUE_U64),
@@ -203,6 +216,8 @@ static int parse_value(const struct key *key, char *value, struct strlist *strin
 {
 	u64 number;
 
+	if (key->kind == VALUE_IGNORED)
+		return 0;
 	if (key->kind == VALUE_STRING)
 		return parse_string(value, strings, field);
 	if (key->kind == VALUE_REGS)
@@ -307,21 +322,38 @@ int who_info__read(struct who_info *info, FILE *file, struct strlist *strings)
 	return ret;
 }
 
+/*
+ * The same for the fdinfo at @path, below @dir_fd. There can be thousands to read,
+ * so this does without stdio: the kernel hands over all of one at a time.
+ */
+int who_info__read_at(struct who_info *info, int dir_fd, const char *path, struct strlist *strings)
+{
+	const int fd = openat(dir_fd, path, O_RDONLY | O_CLOEXEC);
+	size_t previous = ARRAY_SIZE(keys);
+	char text[MAX_FDINFO_SIZE], *end;
+	const ssize_t len = fd < 0 ? -1 : read(fd, text, sizeof(text));
+	int ret = len < 0 ? -errno : 0;
+
+	who_info__init(info);
+	if (fd >= 0)
+		close(fd);
+	for (char *line = text; ret >= 0 && line < text + len; line = end + 1) {
+		end = memchr(line, '\n', text + len - line);
+		if (!end)
+			return -EINVAL;
+		*end = '\0';
+		ret = parse_line(info, line, end - line, strings, &previous) ?: 1;
+	}
+	return ret;
+}
+
 /* Describe a descriptor of this process, without the strings. Returns whether it could. */
 bool who_info__read_own(struct who_info *info, int fd)
 {
 	char path[PATH_MAX];
-	FILE *file;
-	bool found;
 
-	who_info__init(info);
 	snprintf(path, sizeof(path), "%s/self/fdinfo/%d", procfs__mountpoint() ?: "", fd);
-	file = fd < 0 ? NULL : fopen(path, "re");
-	if (!file)
-		return false;
-	found = who_info__read(info, file, /*strings=*/NULL) > 0;
-	fclose(file);
-	return found;
+	return who_info__read_at(info, AT_FDCWD, path, /*strings=*/NULL) > 0;
 }
 
 bool who_info__is_watchdog(const struct who_info *info)

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Find what would give our groups their time without stopping anybody. */
 #include <limits.h>
-#include <sched.h>
 #include <stdlib.h>
 #include <linux/compiler.h>
 #include <perf/cpumap.h>
@@ -40,14 +39,12 @@ static void try_other_cpu(struct who_survey *survey, const struct who_loss *loss
 {
 	struct who_prospects here = { INT_MAX, INT_MAX, true };
 	struct who_remedies *remedies = data;
-	cpu_set_t allowed;
 
 	take_worst(survey, loss, subject, &here);
 	if (here.fit_beside == remedies->events && remedies->free_cpu < 0 &&
 	    survey->inquiry.view.snapshot.listed)
 		remedies->free_cpu = subject->cpu;
-	if (sched_getaffinity(max(loss->info.target, 0), sizeof(allowed), &allowed) ||
-	    CPU_ISSET(subject->cpu, &allowed))
+	if (who__may_run_on(loss->info.target, subject->cpu))
 		remedies->prospects.fit_pinned =
 			min(remedies->prospects.fit_pinned, here.fit_pinned);
 }

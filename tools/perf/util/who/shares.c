@@ -117,7 +117,6 @@ static void find_losses(struct who_survey *survey, struct who_usage *usage, stru
 		listed[group - usage->groups] = true;
 		for (int place = 0; place < group->nr_places; place++) {
 			const struct perf_cpu cpu = { max(cpu_of(group, place), 0) };
-			struct perf_cpu_map *one;
 
 			if (!who_group__has_lost(group, place))
 				continue;
@@ -125,9 +124,7 @@ static void find_losses(struct who_survey *survey, struct who_usage *usage, stru
 			if (done && perf_cpu_map__has(done, cpu))
 				continue;
 			add_losses(survey, list, group, place);
-			one = perf_cpu_map__new_int(cpu.cpu);
-			perf_cpu_map__merge(&done, one);
-			perf_cpu_map__put(one);
+			who__add_cpu(&done, cpu.cpu);
 		}
 	}
 	perf_cpu_map__put(done);

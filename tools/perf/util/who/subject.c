@@ -3,11 +3,13 @@
 #include "subject.h"
 
 #include <limits.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 #include <api/fs/fs.h>
 #include <linux/perf_event.h>
+#include <perf/cpumap.h>
 
 #include "../perf-sys.h"
 #include "cgroup.h"
@@ -122,6 +124,23 @@ struct intlist *who__running_on(struct intlist *running, int cpu, u64 cgroup_id)
 		intlist__delete(cgroups);
 	}
 	return here;
+}
+
+/* *@cpus may be NULL. */
+void who__add_cpu(struct perf_cpu_map **cpus, int cpu)
+{
+	struct perf_cpu_map *one = perf_cpu_map__new_int(cpu);
+
+	perf_cpu_map__merge(cpus, one);
+	perf_cpu_map__put(one);
+}
+
+/* A thread that cannot be asked may run anywhere. One that has no ID is taken to be like us. */
+bool who__may_run_on(pid_t tid, int cpu)
+{
+	cpu_set_t allowed;
+
+	return sched_getaffinity(max(tid, 0), sizeof(allowed), &allowed) || CPU_ISSET(cpu, &allowed);
 }
 
 /*

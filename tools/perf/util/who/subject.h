@@ -71,6 +71,8 @@ struct intlist *who__cgroups_above(const char *name);
 struct intlist *who__cgroups_of_task(pid_t tid);
 struct intlist *who__find_running(const struct who_snapshot *snapshot);
 struct intlist *who__running_on(struct intlist *running, int cpu, u64 cgroup_id);
+void who__add_cpu(struct perf_cpu_map **cpus, int cpu);
+bool who__may_run_on(pid_t tid, int cpu);
 u64 who__watchdog_counters(const struct perf_pmu *pmu);
 
 #endif /* __PERF_WHO_SUBJECT_H */

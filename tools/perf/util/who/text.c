@@ -306,7 +306,7 @@ static void add_lack_of_counters(struct strbuf *sb, const struct who_case *item)
 	const u32 general = shortage->usable, fixed = shortage->usable >> WHO_FIRST_FIXED_COUNTER;
 	const bool one_event = shortage->needed <= 1 + shortage->pair;
 
-	strbuf_addf(sb, "%s had %s", item->pmu.name,
+	strbuf_addf(sb, "%s %s %s", item->pmu.name, had(item),
 		    !one_event ? "too few free counters" :
 		    shortage->pair ? "no free pair of counters" : "no free counter");
 	add_where(sb, item);

@@ -26,6 +26,8 @@
 /* PID_NS_INIT_INO, which older UAPI headers lack. */
 #define INITIAL_PID_NAMESPACE	0xeffffffcU
 
+#define FDINFO_PATH_SIZE	64
+
 struct holder_search {
 	struct who_holder *holders;
 	int refs_found;
@@ -53,7 +55,7 @@ static void inspect_proc(struct who_view *view)
 /* @proc_root may be NULL, or unusable: the kernel's listing does not need it. */
 int who_view__init(struct who_view *view, const char *proc_root)
 {
-	*view = (struct who_view) {};
+	*view = (struct who_view) { .own_fdinfo = -1 };
 	if (who_snapshot__init(&view->snapshot))
 		return -ENOMEM;
 
@@ -79,6 +81,8 @@ void who_view__exit(struct who_view *view)
 	who_snapshot__exit(&view->snapshot);
 	if (view->walk.proc_fd >= 0)
 		close(view->walk.proc_fd);
+	if (view->own_fdinfo >= 0)
+		close(view->own_fdinfo);
 }
 
 const char *who_listing_path(void)
@@ -135,41 +139,21 @@ static void add_holder(struct who_view *view, const struct who_event *event, enu
 	search_for(view, event)->holders = holder;
 }
 
-static FILE *open_fdinfo(struct who_view *view, const struct fd_found *where)
+static const char *fdinfo_path(char path[static FDINFO_PATH_SIZE], const struct fd_found *where)
 {
-	FILE *file = NULL;
-	char path[64];
-	int fd;
-
-	if (!where->pid)
-		snprintf(path, sizeof(path), "self/fdinfo/%d", where->fd);
-	else if (where->tid == where->pid)
-		snprintf(path, sizeof(path), "%d/fdinfo/%d", where->pid, where->fd);
+	if (where->tid == where->pid)
+		snprintf(path, FDINFO_PATH_SIZE, "%d/fdinfo/%d", where->pid, where->fd);
 	else
-		snprintf(path, sizeof(path), "%d/task/%d/fdinfo/%d", where->pid, where->tid,
+		snprintf(path, FDINFO_PATH_SIZE, "%d/task/%d/fdinfo/%d", where->pid, where->tid,
 			 where->fd);
-
-	fd = openat(view->walk.proc_fd, path, O_RDONLY | O_CLOEXEC);
-	if (fd >= 0)
-		file = fdopen(fd, "r");
-	if (!file) {
-		fd_walk__note_error(&view->walk, errno);
-		if (fd >= 0)
-			close(fd);
-	}
-	return file;
+	return path;
 }
 
 /* Returns 0 if @info has been filled in. */
-static int read_fdinfo(struct who_view *view, const struct fd_found *where, struct who_info *info)
+static int read_info_at(struct who_view *view, int dir_fd, const char *path, struct who_info *info)
 {
-	FILE *file = open_fdinfo(view, where);
-	int ret;
+	const int ret = who_info__read_at(info, dir_fd, path, view->snapshot.strings);
 
-	if (!file)
-		return -1;
-	ret = who_info__read(info, file, view->snapshot.strings);
-	fclose(file);
 	if (ret < 0)
 		fd_walk__note_error(&view->walk, -ret);
 
@@ -181,12 +165,25 @@ static int read_fdinfo(struct who_view *view, const struct fd_found *where, stru
 	return ret > 0 ? 0 : -1;
 }
 
+static int read_fdinfo(struct who_view *view, const struct fd_found *where, struct who_info *info)
+{
+	char path[FDINFO_PATH_SIZE];
+
+	return read_info_at(view, view->walk.proc_fd, fdinfo_path(path, where), info);
+}
+
 /* Describe a descriptor of this process. It does not join the snapshot. Returns 0 or -1. */
 int who_view__read_own(struct who_view *view, int fd, struct who_info *info)
 {
-	const struct fd_found own = { .fd = fd };
+	char name[16];
 
-	return view->walk.proc_fd < 0 ? -1 : read_fdinfo(view, &own, info);
+	if (view->own_fdinfo < 0 && view->walk.proc_fd >= 0) {
+		view->own_fdinfo = openat(view->walk.proc_fd, "self/fdinfo", O_PATH | O_CLOEXEC);
+		if (view->own_fdinfo < 0)
+			fd_walk__note_error(&view->walk, errno);
+	}
+	snprintf(name, sizeof(name), "%d", fd);
+	return view->own_fdinfo < 0 ? -1 : read_info_at(view, view->own_fdinfo, name, info);
 }
 
 static bool has_unfound_refs(const struct who_view *view, const struct who_event *event)
@@ -240,13 +237,18 @@ static void found_reference(struct who_view *view, const struct fd_found *where,
 
 static void visit_bpf_object(struct who_view *view, const struct fd_found *where)
 {
-	FILE *file = open_fdinfo(view, where);
+	char path[FDINFO_PATH_SIZE], *line = NULL;
+	const int fd = openat(view->walk.proc_fd, fdinfo_path(path, where), O_RDONLY | O_CLOEXEC);
+	FILE *file = fd < 0 ? NULL : fdopen(fd, "r");
 	struct who_info info;
-	char *line = NULL;
 	size_t size = 0;
 
-	if (!file)
+	if (!file) {
+		fd_walk__note_error(&view->walk, errno);
+		if (fd >= 0)
+			close(fd);
 		return;
+	}
 	who_info__init(&info);
 	while (getline(&line, &size, file) > 0) {
 		if (sscanf(line, "perf_event_id: %" SCNu64, &info.id) == 1)

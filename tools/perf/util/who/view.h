@@ -52,6 +52,7 @@ enum who_blind_spot {
  * @nr_searches: how many there is room for
  * @pending: while searching, how many events have a holder that is not found yet
  * @asking: while the descriptors of some processes are read to make a query, that
+ * @own_fdinfo: the fdinfo directory of this process, or -1 until it is needed
  * @listing_error: why the kernel's listing was not read
  * @in_pid_namespace: there are processes that /proc does not show
  */
@@ -62,6 +63,7 @@ struct who_view {
 	size_t nr_searches;
 	size_t pending;
 	struct who_query *asking;
+	int own_fdinfo;
 	int listing_error;
 	bool in_pid_namespace;
 };
