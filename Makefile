@@ -4,12 +4,12 @@
 export BASE LINUX QEMU_SRC TREE CONFIG PREFIX DESTDIR
 
 .NOTPARALLEL:
-.PHONY: help demo test test-full series tree export dist deb install bench lint
+.PHONY: help demo test test-full series tree export dist deb deb-perf install bench lint
 
 help:
-	@echo 'Targets: demo test test-full lint bench series tree export dist deb install'
+	@echo 'Targets: demo test test-full lint bench series tree export dist deb deb-perf install'
 
-demo series tree export dist deb install lint:
+demo series tree export dist deb deb-perf install lint:
 	@scripts/$@
 
 test:

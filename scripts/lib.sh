@@ -35,6 +35,7 @@ base_of_tree()
 
 # LINUX stands in for one base. Nested scripts inherit which one.
 if [ -n "${LINUX:-}" ]; then
+	LINUX=${LINUX/#\~/$HOME}
 	[ -f "$LINUX/kernel/events/core.c" ] || die "LINUX=$LINUX is not a Linux source tree"
 	LINUX=$(realpath "$LINUX")
 	LINUX_BASE=${LINUX_BASE:-${BASE:-$(base_of_tree "$LINUX")}}
@@ -92,8 +93,13 @@ logged()
 # The entries of base $1's series, as paths below patches/.
 series_entries() { sed "/^#/d; /^$/d" "$top/patches/$1.series"; }
 
-# The files that patch $1 adds. They are kept in this repository.
-added_files() { sed -n '/^---$/,/^diff --git/s/^Adds: //p' "$1"; }
+# The patches among those, as paths.
+series_patches() { series_entries "$1" | awk -v dir="$top/patches/" '/\.patch$/ { print dir $0 }'; }
+
+# The files that some patches add. This repository has their last versions.
+added_files() { sed -sn '/^---$/,/^diff --git/s/^Adds: //p' /dev/null "$@"; }
+
+edited_files() { sed -n 's,^diff --git a/\([^ ]*\) .*,\1,p' /dev/null "$@"; }
 
 has_diff() { grep -q '^diff --git' "$1"; }
 
@@ -103,8 +109,16 @@ plain_git()
 	GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_NOSYSTEM=1 git "$@"
 }
 
-# apply_patch DIR PATCH, whether or not DIR is inside some git repository.
-apply_patch() { GIT_DIR=/dev/null plain_git -C "$1" apply --whitespace=nowarn "$2"; }
+# apply_patch DIR [OPTION]... PATCH, whether or not DIR is inside some git repository.
+apply_patch() { GIT_DIR=/dev/null plain_git -C "$1" apply --whitespace=nowarn "${@:2}"; }
+
+# The release of kernel tree $1, such as 7.3.4 or 7.3-rc7.
+release_of_tree()
+{
+	awk '/^(VERSION|PATCHLEVEL|SUBLEVEL|EXTRAVERSION) =/ { part[$1] = $3 }
+	     END { print part["VERSION"] "." part["PATCHLEVEL"] \
+		   (part["SUBLEVEL"] ? "." part["SUBLEVEL"] : "") part["EXTRAVERSION"] }' "$1/Makefile"
+}
 
 as_root()
 {
@@ -136,8 +150,10 @@ set_arch "${GUEST_ARCH:-x86_64}"
 # Debian's arm64 programs and libraries, for the guest and for linking.
 arm64_root=$cache/arm64/root
 
-# The Debian suite that has base $1's source, from the head of its series.
-suite_of() { sed -n 's/^# Debian suite: //p' "$top/patches/$1.series"; }
+# From the head of base $1's series: the Debian suites that have its source, with
+# the one to build from first, and the version of the package that is tested.
+suites_of() { sed -n 's/^# Debian suites: //p' "$top/patches/$1.series"; }
+tested_version() { sed -n 's/^# Tested version: //p' "$top/patches/$1.series"; }
 
 # Given to make: in .config, they would keep ccache from sharing objects with stock.
 own_options=(CONFIG_SAMPLE_PERF_PMU=m CONFIG_TEST_PERF_CAPS=m CONFIG_PERF_CAPS_KUNIT_TEST=y)
@@ -150,26 +166,20 @@ kbuild()
 		"${cross_make[@]}" "${@:3}"
 }
 
-# make_perf SOURCE OUTPUT ARGUMENTS...: with the same features on every machine.
-make_perf()
+# make_full_perf SOURCE OUTPUT ARGUMENTS...: without what Debian's perf lacks too.
+make_full_perf()
 {
 	make -C "$1/tools/perf" -f Makefile.perf O="$2" "$jobs" CC="ccache gcc" \
-		HOSTCC="ccache gcc" PYTHON=/usr/bin/python3 prefix=/usr \
-		NO_{LIBPYTHON,LIBLLVM,RUST,JVMTI,LIBNUMA,LIBPFM4,CAPSTONE,BABELTRACE2}=1 \
-		NO_{LIBDEBUGINFOD,DEMANGLE,SDT,SHELLCHECK,PERF_READ_VDSO32,PERF_READ_VDSOX32}=1 \
-		"${@:3}"
+		HOSTCC="ccache gcc" PYTHON=/usr/bin/python3 \
+		NO_{LIBLLVM,RUST,JVMTI,LIBPFM4,CAPSTONE,SDT,SHELLCHECK}=1 \
+		NO_{PERF_READ_VDSO32,PERF_READ_VDSOX32}=1 "${@:3}"
 }
 
-# The whole diff of patch $1: its edits, then the files that it adds.
-full_diff()
+# The same for the guest, whatever libraries this machine has.
+make_perf()
 {
-	local file
-
-	sed -n '/^diff --git/,$p' "$1"
-	for file in $(added_files "$1"); do
-		[ -f "$top/$file" ] || die "${1#"$top/"} adds $file, which does not exist"
-		GIT_DIR=/dev/null plain_git -C "$top" diff --no-index /dev/null "$file" || true
-	done
+	make_full_perf "$1" "$2" prefix=/usr \
+		NO_{LIBPYTHON,LIBNUMA,BABELTRACE2,LIBDEBUGINFOD,DEMANGLE,LIBZSTD}=1 "${@:3}"
 }
 
 # header NAME FILE: one header of a patch or cover letter.
@@ -177,12 +187,12 @@ header() { sed -n "1,/^\$/s/^$1: //p" "$2"; }
 
 diffstat() { GIT_DIR=/dev/null plain_git apply --stat --summary; }
 
-# write_mail FILE SUBJECT-PREFIX: a patch or a cover letter, as git am reads it.
+# write_mail FILE SUBJECT-PREFIX: one of scripts/expand's files, as git am reads it.
 write_mail()
 {
 	local diff
 
-	diff=$(full_diff "$1")
+	diff=$(sed -n '/^diff --git/,$p' "$1")
 	cat <<-EOF
 		From 0000000000000000000000000000000000000000 Mon Sep 17 00:00:00 2001
 		From: $(header From "$1")

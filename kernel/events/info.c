@@ -276,7 +276,8 @@ static void show_turned_away(struct seq_file *m, const struct perf_event_info *i
 		perf_info_show(m, "turned_away", info->turned_away);
 
 	for_each_set_bit(bit, &why, ARRAY_SIZE(reasons)) {
-		seq_printf(m, "%s%s", before, reasons[bit]);
+		seq_puts(m, before);
+		seq_puts(m, reasons[bit]);
 		before = " ";
 	}
 	if (why)

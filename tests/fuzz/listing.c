@@ -2,6 +2,7 @@
 /* Feed arbitrary text to the parser of fdinfo and the listing, and the result to the rules. */
 #include <stdint.h>
 #include <stdlib.h>
+#include <linux/string.h>
 #include <string.h>
 #include <perf/cpumap.h>
 
@@ -58,15 +59,15 @@ static void check_escaping(const uint8_t *data, size_t size)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	FILE *file = size ? fmemopen((void *)data, size, "r") : NULL;
+	char *text = memdup(data, size);
 	const struct who_event *event;
 	struct who_snapshot snapshot;
 
-	if (!file || who_snapshot__init(&snapshot))
+	if (!text || who_snapshot__init(&snapshot))
 		return 0;
 
 	/* A listing is taken whole or not at all. */
-	if (who_snapshot__end_listing(&snapshot, who_snapshot__add_records(&snapshot, file)) &&
+	if (who_snapshot__end_listing(&snapshot, who_snapshot__add_records(&snapshot, text, size)) &&
 	    snapshot.nr_events)
 		abort();
 	for (enum who_failure failure = 0; failure <= WHO_FAILURE__NO_SLOT; failure++) {
@@ -78,6 +79,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	check_escaping(data, size);
 
 	who_snapshot__exit(&snapshot);
-	fclose(file);
+	free(text);
 	return 0;
 }

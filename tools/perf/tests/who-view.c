@@ -18,11 +18,10 @@
 
 static int parse(const char *text, struct who_info *info, struct strlist *strings)
 {
-	FILE *file = fmemopen((void *)text, strlen(text), "r");
-	const int ret = file ? who_info__read(info, file, strings) : -errno;
+	char *copy = strdup(text), *next = copy;
+	const int ret = copy ? who_info__parse(info, &next, copy + strlen(text), strings) : -ENOMEM;
 
-	if (file)
-		fclose(file);
+	free(copy);
 	return ret;
 }
 

@@ -293,58 +293,43 @@ void who_info__init(struct who_info *info)
 }
 
 /*
- * Read one record, which ends at an empty line or with @file. Its strings are
- * kept in @strings, or left out if that is NULL. Returns 1, 0 if there is none,
- * or a negative errno.
+ * Parse the record at *@text, which ends at an empty line or at @end, and move past it.
+ * Its strings are kept in @strings, or left out if that is NULL. Returns 1, 0 if there
+ * is none, or a negative errno.
  */
-int who_info__read(struct who_info *info, FILE *file, struct strlist *strings)
+int who_info__parse(struct who_info *info, char **text, const char *end, struct strlist *strings)
 {
-	char *line = NULL;
-	size_t size = 0, previous = ARRAY_SIZE(keys);
-	ssize_t len;
+	size_t previous = ARRAY_SIZE(keys);
 	int ret = 0;
 
 	who_info__init(info);
-	while (ret >= 0 && (len = getline(&line, &size, file)) > 0) {
+	while (ret >= 0 && *text < end) {
+		char *line = *text, *newline = memchr(line, '\n', end - line);
+
 		/* A line that was cut short could pass for another number. */
-		if (line[len - 1] != '\n') {
-			ret = -EINVAL;
-		} else if (len > 1) {
-			line[len - 1] = '\0';
-			ret = parse_line(info, line, len - 1, strings, &previous) ?: 1;
-		} else if (ret) {
+		if (!newline)
+			return -EINVAL;
+		*newline = '\0';
+		*text = newline + 1;
+		if (newline > line)
+			ret = parse_line(info, line, newline - line, strings, &previous) ?: 1;
+		else if (ret)
 			break;
-		}
 	}
-	if (ferror(file))
-		ret = -errno;
-	free(line);
 	return ret;
 }
 
-/*
- * The same for the fdinfo at @path, below @dir_fd. There can be thousands to read,
- * so this does without stdio: the kernel hands over all of one at a time.
- */
+/* The same for the fdinfo at @path, below @dir_fd. The kernel gives all of it to one read. */
 int who_info__read_at(struct who_info *info, int dir_fd, const char *path, struct strlist *strings)
 {
 	const int fd = openat(dir_fd, path, O_RDONLY | O_CLOEXEC);
-	size_t previous = ARRAY_SIZE(keys);
-	char text[MAX_FDINFO_SIZE], *end;
+	char text[MAX_FDINFO_SIZE], *next = text;
 	const ssize_t len = fd < 0 ? -1 : read(fd, text, sizeof(text));
-	int ret = len < 0 ? -errno : 0;
+	const int err = len < 0 ? -errno : 0;
 
-	who_info__init(info);
 	if (fd >= 0)
 		close(fd);
-	for (char *line = text; ret >= 0 && line < text + len; line = end + 1) {
-		end = memchr(line, '\n', text + len - line);
-		if (!end)
-			return -EINVAL;
-		*end = '\0';
-		ret = parse_line(info, line, end - line, strings, &previous) ?: 1;
-	}
-	return ret;
+	return who_info__parse(info, &next, text + (err ? 0 : len), strings) ?: err;
 }
 
 /* Describe a descriptor of this process, without the strings. Returns whether it could. */

@@ -127,7 +127,7 @@ struct who_info {
 };
 
 void who_info__init(struct who_info *info);
-int who_info__read(struct who_info *info, FILE *file, struct strlist *strings);
+int who_info__parse(struct who_info *info, char **text, const char *end, struct strlist *strings);
 int who_info__read_at(struct who_info *info, int dir_fd, const char *path, struct strlist *strings);
 bool who_info__read_own(struct who_info *info, int fd);
 bool who_info__is_watchdog(const struct who_info *info);

@@ -123,14 +123,27 @@ static void count_needed(const struct who_placement *placement, const struct who
 	shortage->needed = got_some ? needed : 0;
 }
 
+/* Most of a placement is unused. */
+static void copy_placement(struct who_placement *to, const struct who_placement *from)
+{
+	to->pmu_type = from->pmu_type;
+	to->taken = from->taken;
+	to->nr_regs = from->nr_regs;
+	for (u64 left = from->taken; left; left &= left - 1)
+		to->alternatives[__builtin_ctzll(left)] = from->alternatives[__builtin_ctzll(left)];
+	for (int i = 0; i < from->nr_regs; i++)
+		to->regs[i] = from->regs[i];
+}
+
 /* Add the whole group of @leader, or return what is lacking and leave @placement as it is. */
 struct who_shortage who_placement__add_group(struct who_placement *placement,
 					     const struct who_event *leader)
 {
-	struct who_placement tried = *placement;
 	struct who_shortage shortage = {};
 	const struct who_event *member;
+	struct who_placement tried;
 
+	copy_placement(&tried, placement);
 	who_placement__for_each_member(placement, leader, member) {
 		shortage = add_registers(&tried, &member->info);
 		if (shortage.cause)
@@ -143,7 +156,7 @@ struct who_shortage who_placement__add_group(struct who_placement *placement,
 			return shortage;
 		}
 	}
-	*placement = tried;
+	copy_placement(placement, &tried);
 	return shortage;
 }
 

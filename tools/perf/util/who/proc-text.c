@@ -31,7 +31,10 @@ char *printable_text(const char *bytes, size_t len, size_t max_len)
 	for (size_t i = 0; i < len; i++) {
 		const unsigned char c = bytes[i];
 
-		end += sprintf(text + end, c >= ' ' && c <= '~' ? "%c" : "\\x%02x", c);
+		if (c >= ' ' && c <= '~')
+			text[end++] = c;
+		else
+			end += sprintf(text + end, "\\x%02x", c);
 		if (end + strlen("...") <= max_len)
 			cut = end;
 	}

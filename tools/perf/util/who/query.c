@@ -3,6 +3,7 @@
 #include "query.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
@@ -11,6 +12,9 @@
 #include <linux/kernel.h>
 
 #include "snapshot.h"
+
+/* Many times the size of a record. */
+#define MAX_READ	16384
 
 /* The smallest page. */
 #define MAX_WRITE	4096
@@ -45,33 +49,59 @@ static bool write_selectors(int fd, const struct strbuf *selectors)
 	return true;
 }
 
-/* NULL in lockdown, which allows only the whole listing. */
-static FILE *open_selection(const struct who_query *query, const char *listing)
+/* -1 in lockdown, which allows only the whole listing. */
+static int open_selection(const struct who_query *query, const char *listing)
 {
 	char path[PATH_MAX];
-	FILE *file;
+	int fd;
 
 	snprintf(path, sizeof(path), "%s_select", listing);
-	file = query && !query->failed ? fopen(path, "r+e") : NULL;
-	if (!file || write_selectors(fileno(file), &query->selectors))
-		return file;
-	fclose(file);
-	return NULL;
+	fd = query && !query->failed ? open(path, O_RDWR | O_CLOEXEC) : -1;
+	if (fd < 0 || write_selectors(fd, &query->selectors))
+		return fd;
+	close(fd);
+	return -1;
+}
+
+/* Reading the listing piece by piece keeps it out of memory. Returns 0 or a negative errno. */
+static int read_records(int fd, struct who_snapshot *snapshot)
+{
+	char text[MAX_READ];
+	size_t len = 0;
+	ssize_t got;
+
+	while ((got = read(fd, text + len, sizeof(text) - len)) > 0) {
+		size_t whole = len += got;
+		int err;
+
+		while (whole > 1 && (text[whole - 1] != '\n' || text[whole - 2] != '\n'))
+			whole--;
+		if (whole < 2)
+			continue;
+		err = who_snapshot__add_records(snapshot, text, whole);
+		if (err)
+			return err;
+		len -= whole;
+		memmove(text, text + whole, len);
+	}
+	if (got < 0 || len == sizeof(text))
+		return got < 0 ? -errno : -EINVAL;
+	return who_snapshot__add_records(snapshot, text, len);
 }
 
 /* Sets *@whole if that took the whole listing. */
 static int add_records(const struct who_query *query, const char *listing,
 		       struct who_snapshot *snapshot, bool *whole)
 {
-	FILE *file = open_selection(query, listing);
-	int err;
+	int fd = open_selection(query, listing), err;
 
-	*whole = !file;
-	file = file ?: fopen(listing, "re");
-	if (!file)
+	*whole = fd < 0;
+	if (*whole)
+		fd = open(listing, O_RDONLY | O_CLOEXEC);
+	if (fd < 0)
 		return -errno;
-	err = who_snapshot__add_records(snapshot, file);
-	fclose(file);
+	err = read_records(fd, snapshot);
+	close(fd);
 	return err;
 }
 

@@ -3,7 +3,6 @@
 #include "snapshot.h"
 
 #include <errno.h>
-#include <stdio_ext.h>
 #include <stdlib.h>
 #include <unistd.h>
 #include <linux/err.h>
@@ -194,15 +193,15 @@ int who_snapshot__link(struct who_snapshot *snapshot)
 	return err;
 }
 
-/* Returns 0 or a negative errno. */
-int who_snapshot__add_records(struct who_snapshot *snapshot, FILE *file)
+/* This overwrites @text. Returns 0 or a negative errno. */
+int who_snapshot__add_records(struct who_snapshot *snapshot, char *text, size_t len)
 {
+	const char *end = text + len;
 	const pid_t self = getpid();
 	struct who_info info;
 	int ret;
 
-	__fsetlocking(file, FSETLOCKING_BYCALLER);
-	while ((ret = who_info__read(&info, file, snapshot->strings)) > 0) {
+	while ((ret = who_info__parse(&info, &text, end, snapshot->strings)) > 0) {
 		struct who_event *event = who_snapshot__add(snapshot, &info);
 
 		if (!event)

@@ -62,7 +62,7 @@ int who_snapshot__init(struct who_snapshot *snapshot);
 void who_snapshot__exit(struct who_snapshot *snapshot);
 struct who_event *who_snapshot__add(struct who_snapshot *snapshot, const struct who_info *info);
 int who_snapshot__link(struct who_snapshot *snapshot);
-int who_snapshot__add_records(struct who_snapshot *snapshot, FILE *file);
+int who_snapshot__add_records(struct who_snapshot *snapshot, char *text, size_t len);
 int who_snapshot__end_listing(struct who_snapshot *snapshot, int err);
 
 const struct who_event *who_snapshot__find(const struct who_snapshot *snapshot, u64 id);

@@ -29,7 +29,7 @@ void who_survey__exit(struct who_survey *survey)
 {
 	who_inquiry__exit(&survey->inquiry);
 	intlist__delete(survey->running);
-	intlist__delete(survey->by_fd);
+	free(survey->by_fd);
 }
 
 void who_survey__set_pmu(struct who_survey *survey, const struct perf_pmu *pmu)
@@ -100,24 +100,26 @@ static struct intlist *cgroups_of(const struct who_loss *loss, bool is_workload)
 	return is_workload ? who__cgroups_of_task(getpid()) : NULL;
 }
 
+static void index_own_events(struct who_survey *survey)
+{
+	const struct who_snapshot *snapshot = &survey->inquiry.view.snapshot;
+	const struct who_event *event;
+
+	who_snapshot__for_each(snapshot, event)
+		survey->nr_fds = max(survey->nr_fds, event->own_fd + 1);
+	survey->by_fd = calloc(survey->nr_fds + 1, sizeof(*survey->by_fd));
+	who_snapshot__for_each(snapshot, event) {
+		if (survey->by_fd && event->own_fd >= 0)
+			survey->by_fd[event->own_fd] = event;
+	}
+}
+
 /* Returns NULL until the events have been collected. */
 const struct who_event *who_survey__find_own(struct who_survey *survey, int fd)
 {
-	struct who_event *event;
-	struct int_node *node;
-
-	if (!survey->by_fd && survey->inquiry.collected) {
-		survey->by_fd = intlist__new(NULL);
-		who_snapshot__for_each(&survey->inquiry.view.snapshot, event) {
-			if (!survey->by_fd || event->own_fd < 0)
-				continue;
-			node = intlist__findnew(survey->by_fd, event->own_fd);
-			if (node)
-				node->priv = event;
-		}
-	}
-	node = survey->by_fd ? intlist__find(survey->by_fd, fd) : NULL;
-	return node ? node->priv : NULL;
+	if (!survey->by_fd && survey->inquiry.collected)
+		index_own_events(survey);
+	return survey->by_fd && fd >= 0 && fd < survey->nr_fds ? survey->by_fd[fd] : NULL;
 }
 
 /* Fill in the groups of our command that are where the subject is. */

@@ -39,6 +39,7 @@ struct who_loss {
  * @watchdog_counters: from who__watchdog_counters(), for that PMU
  * @running: from who__find_running(), once that is needed
  * @by_fd: our own events in the snapshot, likewise
+ * @nr_fds: the length of that
  */
 struct who_survey {
 	struct who_inquiry inquiry;
@@ -48,7 +49,8 @@ struct who_survey {
 	struct who_resources pmu;
 	u64 watchdog_counters;
 	struct intlist *running;
-	struct intlist *by_fd;
+	const struct who_event **by_fd;
+	int nr_fds;
 };
 
 typedef void (*who_subject_fn)(struct who_survey *survey, const struct who_loss *loss,
