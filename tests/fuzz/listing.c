@@ -2,8 +2,8 @@
 /* Feed arbitrary text to the parser of fdinfo and the listing, and the result to the rules. */
 #include <stdint.h>
 #include <stdlib.h>
-#include <linux/string.h>
 #include <string.h>
+#include <linux/string.h>
 #include <perf/cpumap.h>
 
 #include "intlist.h"

@@ -141,10 +141,13 @@ healthy_runs()
 
 watched_runs()
 {
+	local runs=9
+
 	watching 'Healthy stat' stat -e cycles true
 	watching 'Healthy stat, 10 s' stat -e cycles sleep 10
-	watching 'Healthy stat, default events' stat sleep 1
+	watching 'Default events, which take turns' stat sleep 1
 	watching 'Healthy record, 10 s' "${record[@]}" -e cycles sleep 10
+	runs=1
 	task=$(hold threads software 3000 0 -1)
 	watching 'Healthy stat -p, 3000 threads' stat -p "$task" sleep 2
 	watching 'Healthy record -p, 3000 threads' "${record[@]}" -e cycles -p "$task" sleep 2
@@ -235,12 +238,13 @@ instructions()
 {
 	runs=1
 	ulimit -n 100000
-	# The page faults of a run depend on where its stack and libraries are.
-	echo 0 >/proc/sys/kernel/randomize_va_space
 	shorten_kallsyms env
 	printf '\n%-58s %9s %9s\n' 'Millions of guest instructions' Stock Ours
 	for part; do "$part"; done
 }
+
+# With random addresses, page faults vary, and QEMU translates the code anew for each run.
+echo 0 >/proc/sys/kernel/randomize_va_space
 
 if [ $# = 0 ]; then
 	naming_a_holder

@@ -148,8 +148,9 @@ static void ask_about(struct who_inquiry *inquiry, const struct evsel *evsel)
 		who_query__add_classed(&inquiry->query);
 }
 
-/* Returns NULL if there is nothing to say. */
-static struct who_case *examine(struct who_inquiry *inquiry, struct evsel *evsel)
+/* @last has the PMU of the call before, or zeroes. Returns NULL if there is nothing to say. */
+static struct who_case *examine(struct who_inquiry *inquiry, struct evsel *evsel,
+				struct who_resources *last)
 {
 	const struct perf_pmu *pmu = evsel__find_pmu(evsel);
 	struct who_diagnosis diagnosis = {};
@@ -161,7 +162,9 @@ static struct who_case *examine(struct who_inquiry *inquiry, struct evsel *evsel
 	if (!pmu || perf_pmu__kind(pmu) != PERF_PMU_KIND_PE)
 		return NULL;
 
-	who_resources__read(&resources, pmu);
+	if (last->name != pmu->name)
+		who_resources__read(last, pmu);
+	resources = *last;
 	if (describe(&subject, evsel))
 		diagnosis = diagnose(inquiry, &resources, &subject);
 	perf_cpu_map__put(subject.cpus);
@@ -208,6 +211,7 @@ bool who_evsel__is_typed_in_vain(struct evsel *evsel)
 void who_report__add_refusals(struct who_report *report, struct evlist *evlist, bool only_typed)
 {
 	struct evsel *evsel, **unwanted = calloc(evlist__nr_entries(evlist), sizeof(*unwanted));
+	struct who_resources pmu = {};
 	struct who_inquiry inquiry;
 	bool any_blocked = false;
 	size_t nr = 0;
@@ -228,7 +232,7 @@ void who_report__add_refusals(struct who_report *report, struct evlist *evlist, 
 	evlist__for_each_entry(evlist, evsel) {
 		if (who__is_blocked(evsel) &&
 		    (evsel__leader(evsel) == evsel || !was_busy(evsel__leader(evsel))))
-			who_inquiry__file(&inquiry, examine(&inquiry, evsel));
+			who_inquiry__file(&inquiry, examine(&inquiry, evsel, &pmu));
 	}
 	who_inquiry__close(&inquiry, report, BUFSIZ);
 }
@@ -237,6 +241,7 @@ void who_report__add_refusals(struct who_report *report, struct evlist *evlist, 
 static bool explain(struct evsel *evsel, char *msg, size_t size)
 {
 	struct who_report *report = who_report__new();
+	struct who_resources pmu = {};
 	struct who_inquiry inquiry;
 	bool explained;
 	char *text;
@@ -245,7 +250,7 @@ static bool explain(struct evsel *evsel, char *msg, size_t size)
 		who_report__add_verdicts(report, &evsel, 1);
 	} else if (report && !who_inquiry__init(&inquiry)) {
 		ask_about(&inquiry, evsel);
-		who_inquiry__file(&inquiry, examine(&inquiry, evsel));
+		who_inquiry__file(&inquiry, examine(&inquiry, evsel, &pmu));
 		who_inquiry__close(&inquiry, report, size);
 	}
 	text = who_report__reason(report, evsel);
