@@ -40,7 +40,6 @@ struct strlist;
 struct target;
 struct who_info;
 struct who_monitor;
-struct who_report;
 struct who_resources;
 
 /**
