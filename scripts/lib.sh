@@ -154,6 +154,7 @@ arm64_root=$cache/arm64/root
 # the one to build from first, and the version of the package that is tested.
 suites_of() { sed -n 's/^# Debian suites: //p' "$top/patches/$1.series"; }
 tested_version() { sed -n 's/^# Tested version: //p' "$top/patches/$1.series"; }
+tested_release() { tested_version "$1" | sed 's/-.*//; s/~/-/'; }
 
 # Given to make: in .config, they would keep ccache from sharing objects with stock.
 own_options=(CONFIG_SAMPLE_PERF_PMU=m CONFIG_TEST_PERF_CAPS=m CONFIG_PERF_CAPS_KUNIT_TEST=y)
