@@ -67,7 +67,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		return 0;
 
 	/* A listing is taken whole or not at all. */
-	if (who_snapshot__end_listing(&snapshot, who_snapshot__add_records(&snapshot, text, size)) &&
+	if (who_snapshot__end_listing(&snapshot,
+				      who_snapshot__add_records(&snapshot, text, size)) &&
 	    snapshot.nr_events)
 		abort();
 	for (enum who_failure failure = 0; failure <= WHO_FAILURE__NO_SLOT; failure++) {

@@ -140,7 +140,8 @@ bool who__may_run_on(pid_t tid, int cpu)
 {
 	cpu_set_t allowed;
 
-	return sched_getaffinity(max(tid, 0), sizeof(allowed), &allowed) || CPU_ISSET(cpu, &allowed);
+	return sched_getaffinity(max(tid, 0), sizeof(allowed), &allowed) ||
+	       CPU_ISSET(cpu, &allowed);
 }
 
 /*
