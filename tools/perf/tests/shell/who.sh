@@ -1,5 +1,5 @@
 #!/bin/bash
-# perf who tests
+# perf who tests (exclusive)
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck disable=SC2317 # the cases are called through run_cases
 

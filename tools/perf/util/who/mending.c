@@ -215,6 +215,14 @@ static void mend_term(struct who_command *command, const struct evsel *evsel, co
 	who_command__set_term(command, evsel, term, value ? text : NULL);
 }
 
+/* Returns whether either option was there. */
+static bool drop_both(struct who_command *command, const char *first, const char *second)
+{
+	const bool had_first = who_command__drop_option(command, first);
+
+	return who_command__drop_option(command, second) || had_first;
+}
+
 static void mend_branches(const struct who_request *request, const struct who_change *change,
 			  const struct evsel *evsel, struct who_command *command)
 {
@@ -230,8 +238,7 @@ static void mend_branches(const struct who_request *request, const struct who_ch
 	} else if (type & PERF_SAMPLE_BRANCH_CALL_STACK &&
 		   who_command__drop_option(command, "call-graph")) {
 		who_command__add_option(command, "call-graph", "fp");
-	} else if (who_command__drop_option(command, "branch-any") |
-		   who_command__drop_option(command, "branch-filter")) {
+	} else if (drop_both(command, "branch-any", "branch-filter")) {
 		if (change->value)
 			who_command__add_option(command, "branch-filter", filter);
 	} else {
@@ -293,8 +300,7 @@ static void mend(const struct who_request *request, struct who_request *changed,
 		mend_branches(request, change, evsel, command);
 		break;
 	case WHO_CHANGE__CALL_GRAPH:
-		if (!(who_command__drop_option(command, "g") |
-		      who_command__drop_option(command, "call-graph")))
+		if (!drop_both(command, "g", "call-graph"))
 			mend_term(command, evsel, "call-graph", 0);
 		break;
 	case WHO_CHANGE__FEATURE:
