@@ -458,14 +458,14 @@ static void add_remedies(struct strbuf *sb, const struct who_case *item,
 	static const struct {
 		const char *sentence, *or_else;
 	} remedies[] = {
-		[WHO_REMEDY__TRY_AGAIN]		= { "The holder has gone; try again." },
-		[WHO_REMEDY__PER_TASK]		= { NULL, ", or make both per-task" },
-		[WHO_REMEDY__OTHER_CPUS]	= { NULL, ", or choose other CPUs with -C" },
-		[WHO_REMEDY__OTHER_TASK]	= { NULL, ", or choose another task" },
-		[WHO_REMEDY__FEWER_BREAKPOINTS]	= { NULL, ", or use fewer breakpoints" },
-		[WHO_REMEDY__NOT_EXCLUSIVE]	= { "To share the PMU, drop the e modifier." },
-		[WHO_REMEDY__NOT_PINNED]	= { "Put it first, or drop its D modifier." },
-		[WHO_REMEDY__RECORD]		= { "To trace with it, use perf record." },
+		[WHO_REMEDY__TRY_AGAIN] = { .sentence = "The holder has gone; try again." },
+		[WHO_REMEDY__PER_TASK] = { .or_else = ", or make both per-task" },
+		[WHO_REMEDY__OTHER_CPUS] = { .or_else = ", or choose other CPUs with -C" },
+		[WHO_REMEDY__OTHER_TASK] = { .or_else = ", or choose another task" },
+		[WHO_REMEDY__FEWER_BREAKPOINTS] = { .or_else = ", or use fewer breakpoints" },
+		[WHO_REMEDY__NOT_EXCLUSIVE] = { .sentence = "To share the PMU, drop the e modifier." },
+		[WHO_REMEDY__NOT_PINNED] = { .sentence = "Put it first, or drop its D modifier." },
+		[WHO_REMEDY__RECORD] = { .sentence = "To trace with it, use perf record." },
 	};
 	const struct who_diagnosis *diagnosis = &item->diagnosis;
 	const unsigned int processes = intlist__nr_entries(summary->processes);
