@@ -463,7 +463,9 @@ static void add_remedies(struct strbuf *sb, const struct who_case *item,
 		[WHO_REMEDY__OTHER_CPUS] = { .or_else = ", or choose other CPUs with -C" },
 		[WHO_REMEDY__OTHER_TASK] = { .or_else = ", or choose another task" },
 		[WHO_REMEDY__FEWER_BREAKPOINTS] = { .or_else = ", or use fewer breakpoints" },
-		[WHO_REMEDY__NOT_EXCLUSIVE] = { .sentence = "To share the PMU, drop the e modifier." },
+		[WHO_REMEDY__NOT_EXCLUSIVE] = {
+			.sentence = "To share the PMU, drop the e modifier."
+		},
 		[WHO_REMEDY__NOT_PINNED] = { .sentence = "Put it first, or drop its D modifier." },
 		[WHO_REMEDY__RECORD] = { .sentence = "To trace with it, use perf record." },
 	};
