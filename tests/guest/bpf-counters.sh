@@ -42,6 +42,16 @@ starved_on_a_task()
 	names "$holder"
 }
 
+holder_that_left()
+{
+	hold fd pinned 1 -1 0
+	holder=$(hold fd pinned 8 -1 0)
+	# A failed pinned event stays off the PMU when there is room again.
+	run "${stat[@]}" -C 0 -e branches:D sh -c "sleep 0.2; kill $holder; sleep 0.5"
+	has '^Not counted: branches'
+	names
+}
+
 task_that_slept()
 {
 	take_counters
@@ -62,4 +72,5 @@ sharing_the_events_of_another()
 	names "$holder"
 }
 
-check_each refused starved_on_a_cpu starved_on_a_task task_that_slept sharing_the_events_of_another
+check_each refused starved_on_a_cpu starved_on_a_task holder_that_left task_that_slept
+check_each sharing_the_events_of_another

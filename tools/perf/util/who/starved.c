@@ -366,11 +366,17 @@ static struct who_shortage recorded_shortage(const struct contest *contest)
  */
 static void name_suspects(struct contest *contest, const struct who_queue *queue, bool listed)
 {
+	const struct who_starved *subject = contest->subject;
 	struct who_diagnosis *diagnosis = contest->diagnosis;
 	bool rotates;
 
+	/* Nothing says that it has even been on this CPU. */
+	if (subject->cpu_uncertain)
+		return;
+
 	diagnosis->shortage = recorded_shortage(contest);
-	if (listed && diagnosis->shortage.cause != WHO_CAUSE__TURNED_AWAY)
+	if (listed && (diagnosis->shortage.cause != WHO_CAUSE__TURNED_AWAY ||
+		       subject->leader->info.counters_usable))
 		return;
 
 	set_groups(contest, queue, 0, 0);
