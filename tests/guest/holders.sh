@@ -323,6 +323,8 @@ success_scans_nothing()
 		# shellcheck disable=SC2086 # a list of words
 		run strace -f -e trace=%file perf $command -o /tmp/out -e cycles true
 		[ "$status" = 0 ] || fail "perf $command failed"
+		# If the exec took most of the CPU time, perf asks whether it ended the event.
+		out=$(sed '0,/"\/proc\/self\/fdinfo\//{//d}' <<<"$out")
 		lacks 'fdinfo|debug/perf_events'
 	done
 }

@@ -207,8 +207,10 @@ throttling()
 ibs_is_taken()
 {
 	hold record -a -e ibs_op//D
-	record "${fast[@]}" -e cycles:ppu "${spin[@]}"
-	run_suggested ' -e cycles:u ' && has_all_its_time
+	if [ -e "$pmus/ibs_op/format/swfilt" ]; then
+		record "${fast[@]}" -e cycles:ppu "${spin[@]}"
+		run_suggested ' -e cycles:u ' && has_all_its_time
+	fi
 	record "${fast[@]}" -e ibs_op// "${spin[@]}"
 	run_suggested ' -e cycles ' && has_all_its_time
 }
