@@ -135,4 +135,31 @@ TEST(enable_beside_idle_cgroup)
 	EXPECT_TRUE(set_watchdog("1"));
 }
 
+/* The switch to its cgroup takes the last cgroup event off a PMU, which must go on counting. */
+TEST(pinned_event_fails_at_cgroup_switch)
+{
+	struct perf_event_attr attr = user_event(PERF_TYPE_HARDWARE, 0);
+	uint64_t before, after;
+	char path[64], procs[80];
+	int bystander, loser;
+
+	ASSERT_EQ(0, pin_to_cpu(1));
+	attr.pinned = 1;
+	bystander = open_event(attr, -1, 1);
+	attr.exclusive = 1;
+	loser = open_member(attr, make_cgroup(path), 1, -1, PERF_FLAG_PID_CGROUP);
+	ASSERT_GE(loser, 0);
+
+	snprintf(procs, sizeof(procs), "%s/cgroup.procs", path);
+	ASSERT_TRUE(write_text(procs, "0"));
+	ASSERT_TRUE(write_text("/sys/fs/cgroup/cgroup.procs", "0"));
+	rmdir(path);
+	ASSERT_EQ(0, read(loser, &before, sizeof(before)));
+
+	ASSERT_GT(read(bystander, &before, sizeof(before)), 0);
+	burn_cpu(20);
+	ASSERT_GT(read(bystander, &after, sizeof(after)), 0);
+	EXPECT_GT(after, before);
+}
+
 TEST_HARNESS_MAIN
