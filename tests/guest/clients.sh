@@ -103,10 +103,15 @@ papi_reads_zero()
 
 beside_papi()
 {
-	local counters fit
+	local counters fit events=(perf::BRANCHES perf::BRANCH-MISSES)
 
+	# Debian 12's PAPI does not know Alder Lake, which has these events of Skylake.
+	if [ "$core_pmu" = cpu_core ]; then
+		export LIBPFM_FORCE_PMU=skl
+		events=(BRANCH_INSTRUCTIONS_RETIRED MISPREDICTED_BRANCH_RETIRED)
+	fi
 	counters=$(cat "$pmus/$core_pmu/caps/num_counters")
-	start_papi perf::BRANCHES perf::BRANCH-MISSES
+	start_papi "${events[@]}"
 	run perf stat -e "$(yes "$core_pmu/branches/" | head -n "$counters" | paste -sd,)" \
 		-p "$papi" sleep 0.3
 	has 'ran for [0-9-]+% of the time'

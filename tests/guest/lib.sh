@@ -20,7 +20,8 @@ run()
 {
 	status=0
 	out=$("$@" 2>&1) || status=$?
-	out=$(sed -E ':a; $!N; s/^((# )?  [^ ].*)\n(# )? {6}([^ ])/\1  \4/; ta; P; D' <<<"$out")
+	out=$(sed -E ':a; $!N; s/^((# )?  [^ ].*,)\n(# )? {6}([^ ])/\1 \4/
+		      s/^((# )?  [^ ].*)\n(# )? {6}([^ ])/\1  \4/; ta; P; D' <<<"$out")
 }
 
 # names PID...: exactly these processes are named, in any order.

@@ -50,7 +50,8 @@ run()
 	# shellcheck disable=SC2034 # for the caller
 	status=$?
 	# Put each holder on one line.
-	out=$(sed -E ':a; $!N; s/^((# )?  [^ ].*)\n(# )? {6}([^ ])/\1  \4/; ta; P; D' <<<"$out")
+	out=$(sed -E ':a; $!N; s/^((# )?  [^ ].*,)\n(# )? {6}([^ ])/\1 \4/
+		      s/^((# )?  [^ ].*)\n(# )? {6}([^ ])/\1  \4/; ta; P; D' <<<"$out")
 }
 
 record() { run perf record -o "$workdir/perf.data" "$@"; }
