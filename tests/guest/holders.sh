@@ -246,7 +246,7 @@ probes()
 
 	echo 'p:made/by_hand vfs_rmdir' >/sys/kernel/tracing/kprobe_events
 	perf stat -a -e made:by_hand,sched:sched_process_exec -o /dev/null sleep 300 &
-	until pidof sleep; do :; done
+	until pidof sleep; do kill -0 $!; done
 	run perf who --pmu kprobe
 	has "^  $! +perf +made:by_hand "
 	lacks sched_process_exec

@@ -73,7 +73,7 @@ watchdog_only()
 user_beside_root()
 {
 	perf stat -a -e "$many" -o /dev/null sleep 300 &
-	until pidof sleep; do :; done
+	until pidof sleep; do kill -0 $!; done
 	run "${as_user[@]}" perf stat -e branches sh -c "$count"
 	has 'lack of privilege'
 	has '^If the other events are not pinned'
@@ -101,7 +101,7 @@ top_and_trace()
 {
 	perf stat -a -e "$many" -o /dev/null sleep 300 &
 	holder=$!
-	until pidof sleep; do :; done
+	until pidof sleep; do kill -0 $!; done
 	run perf trace --no-syscalls -a -e branches/period=100000000/ sleep 0.3
 	has 'ran for [0-9]+% of the time'
 	names $holder
@@ -133,7 +133,7 @@ unpatched_collector()
 {
 	perf stat -a -e "$many" -o /dev/null sleep 300 &
 	holder=$!
-	until pidof sleep; do :; done
+	until pidof sleep; do kill -0 $!; done
 	run perf stat -a -e branches -- sh -c 'sleep 2.5; echo ending >&2'
 	has "^  possible: PID $holder "
 	out=$(sed '/^ending/q' <<<"$out")

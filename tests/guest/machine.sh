@@ -46,7 +46,7 @@ container_audit()
 	jq -e "[.events[] | .pid, .holder_cgroup] == [$holder, \"/$group\"]" <<<"$out"
 
 	perf stat -a -e faults -G "$group" -o /dev/null sleep 300 &
-	until pidof sleep; do :; done
+	until pidof sleep; do kill -0 $!; done
 	run perf who --target "$holder"
 	has 'cri-containerd-0123456789ab\.scope'
 	lacks "^  $bystander |.{81}"

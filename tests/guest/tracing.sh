@@ -43,9 +43,10 @@ holder_has_gone()
 
 terms_of_config1()
 {
+	[ -e "$pmus/cpu/format/frontend" ] || skip
 	perf stat -C 0 -o /dev/null -e cpu/event=0xc6,umask=1,frontend=0x11/ \
 		-e cpu/event=0xb7,umask=1,offcore_rsp=0x10001/ sleep 300 &
-	until pidof sleep; do :; done
+	until pidof sleep; do kill -0 $!; done
 	run perf who -p $!
 	has 'event=0xc6.*frontend=0x11'
 	has 'event=0xb7.*offcore_rsp=0x10001'
