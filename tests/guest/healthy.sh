@@ -11,7 +11,7 @@ commands=(
 	'stat -d true'
 	'stat -r 2 -e cycles true'
 	'stat -x, true'
-	'stat -j -e cycles,instructions true'
+	"stat -j -e cycles,$general true"
 	'stat -e cycles,instructions,branches,branch-misses true'
 	"stat -e {cycles,$general} true"
 	"stat -e {cycles,$general}:D true"

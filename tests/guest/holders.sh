@@ -309,8 +309,9 @@ starved_in_other_commands()
 own_multiplexing()
 {
 	hold fd pinned 1 -1 0
-	echo 5000 >"$pmus/$core_pmu/perf_event_mux_interval_ms"
-	trap 'echo 4 >"$pmus/$core_pmu/perf_event_mux_interval_ms"' EXIT
+	echo 500 >"$pmus/$core_pmu/perf_event_mux_interval_ms"
+	# A timer that is running keeps its interval.
+	trap 'echo 4 >"$pmus/$core_pmu/perf_event_mux_interval_ms"; sleep 0.5' EXIT
 	run perf stat -C 0 -e "$(printf "$general,%.0s" $(seq 9))$general" true
 	has '<not counted>'
 	names

@@ -108,10 +108,12 @@ missed_its_turn()
 	local interval=$pmus/$pmu/perf_event_mux_interval_ms old
 
 	old=$(cat "$interval")
-	echo 10000 >"$interval"
+	echo 500 >"$interval"
 	hold stat -C 0 -e "$(repeat 32 "$event")"
 	run perf stat -C 0 -e "$event" true
 	echo "$old" >"$interval"
+	# A timer that is running keeps its interval, and would starve the next test.
+	sleep 0.5
 	has '<not counted>'
 	lacks 'PID|Not counted'
 }
