@@ -11,7 +11,7 @@ commands=(
 	'stat -d true'
 	'stat -r 2 -e cycles true'
 	'stat -x, true'
-	"stat -j -e cycles,$general true"
+	'stat -j -e cycles,instructions true'
 	'stat -e cycles,instructions,branches,branch-misses true'
 	"stat -e {cycles,$general} true"
 	"stat -e {cycles,$general}:D true"
@@ -40,6 +40,12 @@ commands=(
 	"record -e {cycles,$general}:S --per-thread true"
 	'record -a -e cycles -G idle true'
 )
+# QEMU's arm64 lacks these events, and perf rightly says so.
+if [[ $core_pmu == armv8* ]]; then
+	for event in instructions branches branch-misses; do
+		commands=("${commands[@]//$event/$general}")
+	done
+fi
 
 # note_lines PERF COMMAND: what it prints, with each number as N. Whether a short
 # run gets to an event is chance, and so are the metrics that depend on it.

@@ -82,6 +82,21 @@ user_beside_root()
 	lacks '\([0-9.]+%\)|not counted'
 }
 
+# perf is held up between two events, as a busy host may do to its guest. Nobody else is there.
+held_up()
+{
+	local call
+
+	echo 0 >/proc/sys/kernel/perf_event_paranoid
+	trap 'echo 2 >/proc/sys/kernel/perf_event_paranoid' EXIT
+	for call in read ioctl; do
+		run "${as_user[@]}" strace -o /dev/null -P 'anon_inode:[perf_event]' \
+			-e inject=$call:delay_exit=40000 perf stat -dd -C 0 -I 100 sleep 0.15
+		has '\([0-9.]+%\)'
+		lacks 'of the time|shared|privilege'
+	done
+}
+
 # A read() of a running event interrupts its CPU.
 no_interrupts()
 {

@@ -6,6 +6,7 @@
  * events are first compared with what they would get alone, and other processes are
  * looked at only if they got clearly less, or if the user chose them.
  */
+#include <stdint.h>
 #include <stdlib.h>
 #include <internal/xyarray.h>
 #include <linux/string.h>
@@ -130,20 +131,23 @@ static void find_losses(struct who_survey *survey, struct who_usage *usage, stru
 	perf_cpu_map__put(done);
 }
 
-/* How many events ran, on average, against how many would have alone. */
+/*
+ * How many events ran, on average, against how many would have alone. The groups are
+ * read one after another, so only the shortest of their times is common to all.
+ */
 static double fullness_at(const struct who_survey *survey, const struct who_usage *usage,
 			  const struct own_list *list, int cpu)
 {
 	const struct who_group *group;
-	double running = 0, enabled = 1, expected;
+	double running = 0, enabled = UINT64_MAX, expected;
 
 	who_usage__for_each(usage, group) {
 		const int place = in_list(list, group) ? place_of(group, cpu) : -1;
 
-		if (place < 0)
+		if (place < 0 || !group->recent[place].enabled)
 			continue;
 		running += (double)group->nr_events * group->recent[place].running;
-		enabled = max_t(double, enabled, group->recent[place].enabled);
+		enabled = min_t(double, enabled, group->recent[place].enabled);
 	}
 	/* A short run may see only the worst order. */
 	expected = enabled > 4.0 * list->room.events * survey->pmu.rotation_ms * NSEC_PER_MSEC ?
