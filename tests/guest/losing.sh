@@ -82,6 +82,18 @@ user_beside_root()
 	lacks '\([0-9.]+%\)|not counted'
 }
 
+# On arm64, CPUs watch each other, and kernel.nmi_watchdog is 1 all the same.
+watchdog_without_counter()
+{
+	[ "$(cat /proc/sys/kernel/nmi_watchdog)" = 1 ] || fail "the watchdog is off"
+	perf stat -a -e "$(printf 'cycles,%.0s' $(seq 13))cycles" -o /dev/null sleep 300 &
+	until pidof sleep; do kill -0 $!; done
+	run "${as_user[@]}" sh -c "perf stat -e cycles sh -c '$count'; perf stat -j -e cycles true
+				   perf who"
+	has 'lack of privilege'
+	lacks watchdog
+}
+
 # perf is held up between two events, as a busy host may do to its guest. Nobody else is there.
 held_up()
 {

@@ -140,19 +140,25 @@ static double fullness_at(const struct who_survey *survey, const struct who_usag
 {
 	const struct who_group *group;
 	double running = 0, enabled = UINT64_MAX, expected;
+	int unread = 0;
 
 	who_usage__for_each(usage, group) {
 		const int place = in_list(list, group) ? place_of(group, cpu) : -1;
 
-		if (place < 0 || !group->recent[place].enabled)
+		if (place < 0)
 			continue;
+		/* One with an unsupported member cannot be read, but may have run all the time. */
+		if (!group->recent[place].enabled) {
+			unread += group->nr_events;
+			continue;
+		}
 		running += (double)group->nr_events * group->recent[place].running;
 		enabled = min_t(double, enabled, group->recent[place].enabled);
 	}
 	/* A short run may see only the worst order. */
 	expected = enabled > 4.0 * list->room.events * survey->pmu.rotation_ms * NSEC_PER_MSEC ?
 		   list->room.mean_on : list->room.fewest_on;
-	return expected > 0 ? running / enabled / expected : 1;
+	return expected > 0 ? (running / enabled + unread) / expected : 1;
 }
 
 static void weigh_list(struct who_survey *survey, const struct who_usage *usage,

@@ -13,6 +13,7 @@
 
 #include "../perf-sys.h"
 #include "cgroup.h"
+#include "dwarf-regs.h"
 #include "intlist.h"
 #include "pmu.h"
 #include "pmus.h"
@@ -161,6 +162,9 @@ u64 who__watchdog_counters(const struct perf_pmu *pmu)
 	u64 counters = 0;
 	int fd;
 
+	/* Elsewhere the CPUs often watch each other, which takes no counter. */
+	if (EM_HOST != EM_X86_64 && EM_HOST != EM_386)
+		return 0;
 	if (!pmu->is_core || !sysctl__nmi_watchdog_enabled())
 		return 0;
 
