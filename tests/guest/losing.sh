@@ -109,6 +109,25 @@ held_up()
 	done
 }
 
+# perf's own lists for a cgroup and for those within it take turns. Nobody else is there.
+nested_cgroups()
+{
+	local stat=(perf stat -d -C 0 --for-each-cgroup '/,outer,outer/inner' sleep 0.4)
+
+	echo 0 >/proc/sys/kernel/perf_event_paranoid
+	mkdir -p /sys/fs/cgroup/outer/inner
+	taskset -c 0 perf test -w noploop 60 &
+	echo $! >/sys/fs/cgroup/outer/inner/cgroup.procs
+	trap 'echo 2 >/proc/sys/kernel/perf_event_paranoid' EXIT
+	run "${as_user[@]}" "${stat[@]}"
+	has '\([0-9.]+%\)'
+	lacks 'of the time|shared|privilege'
+
+	holder=$(hold fd pinned 4 -1 0)
+	run "${stat[@]}"
+	names "$holder"
+}
+
 # A read() of a running event interrupts its CPU.
 no_interrupts()
 {

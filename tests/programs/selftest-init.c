@@ -16,6 +16,7 @@ static void mount_at(const char *type, const char *dir, const char *options)
 
 int main(int argc, char **argv)
 {
+	mkdir("/tmp", 0755);
 	mount_at("proc", "/proc", NULL);
 	mount_at("sysfs", "/sys", NULL);
 	mount_at("debugfs", "/sys/kernel/debug", NULL);

@@ -131,6 +131,16 @@ static void find_losses(struct who_survey *survey, struct who_usage *usage, stru
 	perf_cpu_map__put(done);
 }
 
+/* The lists for a cgroup and for one within it take turns with each other. */
+static bool takes_turns_with(const struct own_list *list, const struct who_group *group)
+{
+	struct evsel *first = list->first->leader, *other = group->leader;
+
+	return in_list(list, group) ||
+	       (other->cgrp != first->cgrp && !other->core.attr.pinned &&
+		(who_survey__compete(first, other) || who_survey__compete(other, first)));
+}
+
 /*
  * How many events ran, on average, against how many would have alone. The groups are
  * read one after another, so only the shortest of their times is common to all.
@@ -143,17 +153,18 @@ static double fullness_at(const struct who_survey *survey, const struct who_usag
 	int unread = 0;
 
 	who_usage__for_each(usage, group) {
-		const int place = in_list(list, group) ? place_of(group, cpu) : -1;
+		const int place = takes_turns_with(list, group) ? place_of(group, cpu) : -1;
 
 		if (place < 0)
 			continue;
-		/* One with an unsupported member cannot be read, but may have run all the time. */
-		if (!group->recent[place].enabled) {
-			unread += group->nr_events;
-			continue;
-		}
 		running += (double)group->nr_events * group->recent[place].running;
-		enabled = min_t(double, enabled, group->recent[place].enabled);
+		if (!in_list(list, group))
+			continue;
+		/* One with an unsupported member cannot be read, but may have run all the time. */
+		if (!group->recent[place].enabled)
+			unread += group->nr_events;
+		else
+			enabled = min_t(double, enabled, group->recent[place].enabled);
 	}
 	/* A short run may see only the worst order. */
 	expected = enabled > 4.0 * list->room.events * survey->pmu.rotation_ms * NSEC_PER_MSEC ?

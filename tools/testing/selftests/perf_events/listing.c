@@ -139,6 +139,8 @@ TEST_F(listing, waiters)
 	const int64_t id = event_id(fd);
 	pid_t child;
 
+	if (set < 0)
+		SKIP(return, "no epoll");
 	/* An event without a buffer is always ready. */
 	ASSERT_NE(MAP_FAILED, mmap(NULL, getpagesize(), PROT_READ, MAP_SHARED, fd, 0));
 	ASSERT_GE(dup(fd), 0);
