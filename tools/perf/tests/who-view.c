@@ -261,6 +261,7 @@ static int test__long_list(struct test_suite *test __maybe_unused, int subtest _
 		text = NULL;
 	free(finding.text);
 	free(finding.advice);
+	free(finding.named);
 	for (const char *line = text; line; line = strchr(line + 1, '\n')) {
 		named += !strncmp(line, "\n  PID ", 7);
 		if (!strncmp(line, "\n  and ", 7))

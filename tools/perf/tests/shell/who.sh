@@ -207,7 +207,15 @@ why()
 	run perf who --why --json -p "$holder"
 	has "\"cause\": \"multiplexed\", .*\"pid\": $collector,"
 
-	run timeout 1 perf who -I 200 -p "$holder"
+	perf who -I 200 -p "$holder" >"$workdir/losing" &
+	started+=("$!")
+	for _ in $(seq 300); do
+		! grep -qs 'losing$' "$workdir/losing" || break
+		sleep 0.1
+	done
+	# Two more intervals must not repeat it.
+	sleep 0.5
+	out=$(cat "$workdir/losing")
 	once '^[0-9:]+ losing$'
 }
 
