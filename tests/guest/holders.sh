@@ -204,7 +204,9 @@ without_threads()
 	holder=$("${as_user[@]}" hold mapping breakpoint 1 0 -1)
 	run "${as_user[@]}" bash -c 'ulimit -u 1; exec perf who --json'
 	jq -e ".partial" <<<"$out"
-	run unmounted /sys/kernel/debug strace -f -o /dev/null -e inject=clone,clone3:error=EAGAIN perf who
+	# Under strace, a sanitized perf would die in its leak check, before its output is flushed.
+	run unmounted /sys/kernel/debug strace -f -o /dev/null -E LSAN_OPTIONS=detect_leaks=0 \
+		-e inject=clone,clone3:error=EAGAIN perf who
 	has 'reading /proc failed'
 }
 

@@ -157,7 +157,8 @@ at_its_interval()
 	visit 0.5 1.5 "$(repeat $((2 * counters)) "$event")"
 	run perf stat -C 0 -e "$event" -I 300 sleep 2.5
 	once "PID $visitor "
-	out=$(grep -m1 -A1 -E '\(([0-8][0-9]|[0-9])\.[0-9]+%\)' <<<"$out")
+	# The interval before may have lost enough to be explained.
+	out=$(grep -m1 -B99 -A1 -E '\(([0-8][0-9]|[0-9])\.[0-9]+%\)' <<<"$out")
 	has "^$event ran for "
 }
 
